@@ -65,9 +65,11 @@ def unit(path: Path, number: int, draw: random.Random) -> found.UnitFindings:
     return found.UnitFindings(tuple(functions), tuple(loops), tuple(advice))
 
 
-def run(units: list[found.UnitFindings], draw: random.Random) -> model.Run:
-    def frame(loop: found.LoopFinding) -> model.Frame:
-        return model.Frame(model.Function(loop.function, loop.file), loop.file, loop.end_line)
+def run(units: list[found.UnitFindings], draw: random.Random) -> model.CpuRun:
+    def frame(loop: found.LoopFinding) -> model.StackFrame:
+        return model.StackFrame(
+            model.ProfiledFunction(loop.function, loop.file), loop.file, loop.end_line
+        )
 
     samples = tuple(
         model.Sample((frame(each.loops[0]), frame(loop)), draw.paretovariate(1) / 100)
@@ -75,7 +77,7 @@ def run(units: list[found.UnitFindings], draw: random.Random) -> model.Run:
         for loop in each.loops[LOOPS_IN_A_FUNCTION:]
     )
     seconds = sum(sample.seconds for sample in samples)
-    return model.Run(
+    return model.CpuRun(
         name="run1",
         tool="sampler",
         command=("./app",),

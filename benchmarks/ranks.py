@@ -19,7 +19,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmppbuild.analysis.findings import LoopFinding, UnitFindings, Verdict
-from hmppbuild.profile.cpu.model import Frame, Function, Process, Run, Sample, Stack, Timeline
+from hmppbuild.profile.cpu.model import (
+    CpuRun,
+    Process,
+    ProfiledFunction,
+    Sample,
+    Stack,
+    StackFrame,
+    ThreadTimeline,
+)
 from hmppbuild.report.assemble import assemble
 from hmppbuild.report.gpu.assemble import Measurements
 from hmppbuild.store.folder import ReportFolder
@@ -31,7 +39,7 @@ LINES_EACH = 20
 SLOTS = 500
 MOST_GROWTH = 1.5
 MOST_MEGABYTES = 1000
-WAIT = Frame(Function("PMPI_Allreduce", None, "libmpi.so.40"), None, 0)
+WAIT = StackFrame(ProfiledFunction("PMPI_Allreduce", None, "libmpi.so.40"), None, 0)
 
 
 class Cost(NamedTuple):
@@ -50,13 +58,15 @@ def stack(chance: random.Random) -> Stack:
     """From 4 to 12 frames, which fan out from one root. One stack in ten waits in MPI."""
     numbers = [chance.randrange(min(FUNCTIONS, 2**depth)) for depth in range(chance.randint(4, 12))]
     frames = tuple(
-        Frame(Function(f"f{n}", FILE, "app"), FILE, n * LINES_EACH + chance.randint(1, 12))
+        StackFrame(
+            ProfiledFunction(f"f{n}", FILE, "app"), FILE, n * LINES_EACH + chance.randint(1, 12)
+        )
         for n in numbers
     )
     return (*frames, WAIT) if chance.random() < 0.1 else frames
 
 
-def profile(ranks: int, stacks_each: int) -> Run:
+def profile(ranks: int, stacks_each: int) -> CpuRun:
     chance = random.Random(1)
     stacks = [stack(chance) for _ in range(stacks_each)]
     processes = tuple(
@@ -66,13 +76,13 @@ def profile(ranks: int, stacks_each: int) -> Run:
             tuple(Sample(each, chance.randint(1, 50) / 250) for each in stacks),
             (),
             rank=rank,
-            timelines=(Timeline(0, tuple(chance.choices(stacks, k=SLOTS))),),
+            timelines=(ThreadTimeline(0, tuple(chance.choices(stacks, k=SLOTS))),),
         )
         for rank in range(ranks)
     )
     seconds = sum(sample.seconds for process in processes for sample in process.samples)
     wall = seconds / ranks
-    return Run(
+    return CpuRun(
         *("run1", "sampler", ("app",), "", 0, seconds, wall, 0.004, processes, ()),
         sampler="perf",
         slot_seconds=wall / SLOTS,

@@ -27,9 +27,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from hmppbuild.driver.recording.cpu_profile import new_run
 from hmppbuild.errors import UserError
-from hmppbuild.pipeline.recording.cpu_profile import new_run
-from hmppbuild.profile.child import Outcome
+from hmppbuild.profile.child import ChildOutcome
 from hmppbuild.profile.cpu.sampling.samplers import (
     GPERFTOOLS,
     PERF,
@@ -44,7 +44,7 @@ from hmppbuild.store.tools import Tool
 
 MOST_OVERHEAD = 0.05
 PR_SET_CHILD_SUBREAPER = 36
-DONE = Outcome(0, 0, 0, (), interrupted=False)
+DONE = ChildOutcome(0, 0, 0, (), interrupted=False)
 PROGRAM = """
 #include <math.h>
 static volatile double sink;

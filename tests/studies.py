@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from hmppbuild.pipeline.judging.judged import judged_project
-from hmppbuild.pipeline.listing.loose import loose_project
+from hmppbuild.driver.analyse.judged import judged_project
+from hmppbuild.driver.compile_db.from_paths import loose_project
 from hmppbuild.store.folder import ReportFolder
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from cost import Cost, cost_of
 
+from hmppbuild.driver.compile_db.database import read_database
 from hmppbuild.launcher.flags import read_arguments
 from hmppbuild.launcher.invocation import read_invocation
-from hmppbuild.pipeline.listing.database import read_database
 from hmppbuild.store.compiles import Compile, Language
 
 _COMMANDS = Path(sys.executable).parent

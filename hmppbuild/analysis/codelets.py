@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from hmppbuild import ir
-from hmppbuild.analysis.directed.reach import Reach
-from hmppbuild.analysis.effects.external import external_effects, library_event
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.audit.races.reach import Reach
+from hmppbuild.analysis.events import Event, EventKind
+from hmppbuild.analysis.ipa.external_calls import external_effects, library_event
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.spelling import listed
-from hmppbuild.analysis.study import Studied
 from hmppbuild.ir.units import MAIN_KEYS
 from hmppbuild.ir.walk import expressions_of, statements_in, variables_in
 
 _MOST_NAMED = 4
 
 
-def codelet_obstacles(studied: Studied) -> tuple[str, ...]:
+def codelet_obstacles(studied: AnalysedFunction) -> tuple[str, ...]:
     """Each is a clause that starts with "it". There are none if it can be one."""
     definition, function = studied.definition, studied.definition.function
     if function.failure:
@@ -55,7 +55,9 @@ def _holds_pointers(type_: ir.Type) -> bool:
     )
 
 
-def _globals(studied: Studied, statements: list[ir.Statement], calls: list[ir.Call]) -> list[str]:
+def _globals(
+    studied: AnalysedFunction, statements: list[ir.Statement], calls: list[ir.Call]
+) -> list[str]:
     unit, function = studied.definition.unit, studied.definition.function
     used = variables_in(*(each for statement in statements for each in expressions_of(statement)))
     for key in {call.callee for call in calls if isinstance(call.callee, str)}:
@@ -76,30 +78,30 @@ def _globals(studied: Studied, statements: list[ir.Statement], calls: list[ir.Ca
     return sorted({each.name for each in outside if not each.constant} - resident)
 
 
-def _happenings(studied: Studied, statements: list[ir.Statement]) -> Iterator[str]:
-    first: dict[Happening, Event] = {}
+def _happenings(studied: AnalysedFunction, statements: list[ir.Statement]) -> Iterator[str]:
+    first: dict[EventKind, Event] = {}
     for statement in statements:
         for event in _events(studied, statement):
             first.setdefault(event.kind, event)
     for kind, event in first.items():
-        if kind is not Happening.JUMP_TARGET:
-            verb = "has" if kind is Happening.OPAQUE else "runs"
+        if kind is not EventKind.JUMP_TARGET:
+            verb = "has" if kind is EventKind.OPAQUE else "runs"
             through = f" through `{event.path[0]}`" if event.path else ""
             comma = "," * ("," in event.what)
             yield f"it {verb} {event.what}{comma}{through} on line {event.span.line}"
 
 
-def _events(studied: Studied, statement: ir.Statement) -> Iterator[Event]:
+def _events(studied: AnalysedFunction, statement: ir.Statement) -> Iterator[Event]:
     span = statement.span
     match statement:
         case ir.InputOutput(name=name):
-            yield Event(Happening.INPUT_OUTPUT, f"`{name}`", span)
+            yield Event(EventKind.INPUT_OUTPUT, f"`{name}`", span)
         case ir.Stop():
-            yield Event(Happening.STOP, "`stop`", span)
+            yield Event(EventKind.STOP, "`stop`", span)
         case ir.Opaque(what=what):
-            yield Event(Happening.OPAQUE, what, span)
+            yield Event(EventKind.OPAQUE, what, span)
         case ir.Reshape(keeps_values=False) | ir.Associate(target=None):
-            yield Event(Happening.LIBRARY_CALL, "`allocate` or `deallocate`", span)
+            yield Event(EventKind.LIBRARY_CALL, "`allocate` or `deallocate`", span)
         case ir.Call(callee=callee, name=name):
             key = callee if isinstance(callee, str) else ""
             if seen := studied.callees.describe(studied.definition.unit_id, key):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from hmppbuild import ir
-from hmppbuild.analysis.library import Family
+from hmppbuild.analysis.ipa.library import Family
 
 
-class Happening(Enum):
+class EventKind(Enum):
     INPUT_OUTPUT = auto()
     HIDDEN_STATE = auto()
     UNSEEN_CALL = auto()
@@ -20,7 +20,7 @@ class Happening(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    kind: Happening
+    kind: EventKind
     what: str
     """A noun phrase, with code in backquotes."""
     span: ir.Span
@@ -34,9 +34,9 @@ class Event:
     @property
     def rules_out(self) -> bool:
         """A loop in which it happens is not parallel, whatever its subscripts."""
-        return not self.fatal and self.kind not in (Happening.STOP, Happening.LIBRARY_CALL)
+        return not self.fatal and self.kind not in (EventKind.STOP, EventKind.LIBRARY_CALL)
 
     @property
     def reaches_globals(self) -> bool:
         """It may read and write every global, and all that a pointer can lead to."""
-        return self.kind in (Happening.UNSEEN_CALL, Happening.OPAQUE)
+        return self.kind in (EventKind.UNSEEN_CALL, EventKind.OPAQUE)

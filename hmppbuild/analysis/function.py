@@ -6,14 +6,19 @@ from functools import partial
 
 from hmppbuild import ir
 from hmppbuild.analysis import limits
-from hmppbuild.analysis.callers import Answer, CallSite, Question, call_sites
-from hmppbuild.analysis.drivers import repeated_calls, repeats_its_work
+from hmppbuild.analysis.execution.inlining_heuristic import InliningHeuristic
 from hmppbuild.analysis.execution.machine import Callees, Definition
-from hmppbuild.analysis.execution.prospects import Prospects
 from hmppbuild.analysis.execution.statements import Execution, execute, execute_for_arguments
 from hmppbuild.analysis.findings import Verdict
+from hmppbuild.analysis.ipa.argument_aliasing import (
+    AliasAnswer,
+    AliasQuestion,
+    CallSite,
+    call_sites,
+)
 from hmppbuild.analysis.liveness import Liveness
 from hmppbuild.analysis.nests import JudgedLoop
+from hmppbuild.analysis.time_loops import repeated_calls, repeats_its_work
 from hmppbuild.analysis.verdicts.loop import Judgement, judge_loop, undecided
 from hmppbuild.ir.walk import blocks_of, calls_in, statements_in
 
@@ -22,7 +27,7 @@ from hmppbuild.ir.walk import blocks_of, calls_in, statements_in
 class Replies:
     """What the rest of the program says to a function's questions."""
 
-    overlaps: tuple[tuple[Question, Answer], ...] = ()
+    overlaps: tuple[tuple[AliasQuestion, AliasAnswer], ...] = ()
     with_kernels: tuple[str, ...] = ()
     """The callees that run a kernel, themselves or through their own."""
     in_full: bool = False
@@ -38,9 +43,9 @@ class JudgedFunction:
     """None if it was not executed."""
     sites: tuple[CallSite, ...] | None = None
     """Its calls of functions with loops. None if it was not executed in full."""
-    answers: Mapping[Question, Answer] = field(default_factory=dict)
+    answers: Mapping[AliasQuestion, AliasAnswer] = field(default_factory=dict)
     """What its callers said."""
-    overlaps: dict[Question, None] = field(default_factory=dict)
+    overlaps: dict[AliasQuestion, None] = field(default_factory=dict)
     driven: dict[str, None] = field(default_factory=dict)
     """The callees that make one of its loops a driver if they run a kernel."""
 
@@ -104,10 +109,10 @@ def _executed(
 ) -> JudgedFunction:
     function = definition.function
     if not (in_full or function.directives) and definition.unit.language is ir.Language.C:
-        prospects = Prospects(function, partial(callees.describe, definition.unit_id))
+        prospects = InliningHeuristic(function, partial(callees.describe, definition.unit_id))
         execution = _within_limit(partial(execute, definition, callees, prospects=prospects))
         if prospects.are_confirmed_by(execution.trace):
-            sites = None if prospects.spared else call_sites(execution, looping)
+            sites = None if prospects.skipped_a_call else call_sites(execution, looping)
             return JudgedFunction([], execution=execution, sites=sites)
     execution = _within_limit(partial(execute, definition, callees))
     return JudgedFunction([], execution=execution, sites=call_sites(execution, looping))
@@ -121,7 +126,7 @@ def _within_limit(run: Callable[[int], Execution]) -> Execution:
 
 
 def _judgements(
-    execution: Execution, answers: Mapping[Question, Answer], first: JudgedFunction | None
+    execution: Execution, answers: Mapping[AliasQuestion, AliasAnswer], first: JudgedFunction | None
 ) -> dict[int, Judgement]:
     standing = {
         loop.loop.id: loop.judgement

@@ -8,11 +8,11 @@ from itertools import accumulate
 from operator import attrgetter
 
 from hmppbuild import ir
-from hmppbuild.analysis.aliasing import Region, interference, kind_of
-from hmppbuild.analysis.dependence.coverage import Coverage
+from hmppbuild.analysis.aliasing import MemoryRegion, interference, kind_of
+from hmppbuild.analysis.dependence.exposed_reads import Coverage
 from hmppbuild.analysis.execution.statements import Execution
-from hmppbuild.analysis.execution.trace import Access, Frame, LoopRecord, shared_depth
-from hmppbuild.analysis.symbolic.addresses import SHAPE, Origin, Root
+from hmppbuild.analysis.execution.trace import Access, LoopFrame, LoopRecord, shared_depth
+from hmppbuild.analysis.symbolic.addresses import SHAPE, Root, RootKind
 
 _time = attrgetter("time")
 
@@ -27,13 +27,13 @@ class Liveness:
         for access in execution.trace.accesses:
             (self._writes if access.write else self._reads)[access.address.root].append(access)
         self._earliest: dict[Root, list[int]] = {}
-        self._exposed: dict[tuple[Root, Frame], list[Access]] = {}
+        self._exposed: dict[tuple[Root, LoopFrame], list[Access]] = {}
 
     @cached_property
-    def _indirect(self) -> dict[Region, list[Access]]:
+    def _indirect(self) -> dict[MemoryRegion, list[Access]]:
         found = defaultdict(list)
         for reads in self._reads.values():
-            for read in reads if reads[0].root.origin is not Origin.VARIABLE else ():
+            for read in reads if reads[0].root.origin is not RootKind.VARIABLE else ():
                 found[read.region].append(read)
         return found
 
@@ -41,7 +41,7 @@ class Liveness:
         """Whether what an object holds comes from outside the function."""
         constant = isinstance(root, Root) and root.variable is not None and root.variable.constant
         writes = self._writes.get(root, ())
-        blank = isinstance(root, Root) and root.origin is Origin.ALLOCATION and not writes
+        blank = isinstance(root, Root) and root.origin is RootKind.ALLOCATION and not writes
         return not (constant or blank or any(write.exact for write in writes))
 
     def is_live(self, root: Root, record: LoopRecord, coverage: Coverage) -> bool:
@@ -53,7 +53,7 @@ class Liveness:
         if not own or variable.overlay or variable == function.result:
             return True
         if variable.addressable:
-            region = Region(root, (), kind_of(variable.type))
+            region = MemoryRegion(root, (), kind_of(variable.type))
             for other, reads in self._indirect.items():
                 if interference(region, other, self._typed) and any(
                     self._follows(read, record) for read in reversed(reads)

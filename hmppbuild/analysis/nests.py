@@ -235,7 +235,7 @@ def can_join(outer: JudgedLoop, inner: JudgedLoop) -> bool:
         and access.root not in inner.judgement.copied
         and (
             access.root in outer.judgement.copied
-            or start < access.root.born < inner.record.frame.start
+            or start < access.root.created_at < inner.record.frame.start
         )
         and access.root.variable
         for access in inner.record.accesses

@@ -8,7 +8,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.aliasing import Relation, relation
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.nests import JudgedLoop
-from hmppbuild.analysis.symbolic.addresses import Origin, Root
+from hmppbuild.analysis.symbolic.addresses import Root, RootKind
 from hmppbuild.ir.walk import expressions_of, statements_in, variables_in
 
 
@@ -29,10 +29,10 @@ def _parts(outer: JudgedLoop, inner: JudgedLoop) -> tuple[list[Access], list[Acc
 
 
 def _is_own(root: Root, loop: JudgedLoop) -> bool:
-    made = root.origin in (Origin.VARIABLE, Origin.ALLOCATION)
+    made = root.origin in (RootKind.VARIABLE, RootKind.ALLOCATION)
     return (
         root in loop.judgement.copied
-        or (made and root.born > loop.record.frame.start)
+        or (made and root.created_at > loop.record.frame.start)
         or root.temporary
     )
 
@@ -67,7 +67,7 @@ def can_sink(outer: JudgedLoop, inner: JudgedLoop) -> bool:
     return (
         not any(access.write for access in after)
         and all(_is_own(root, outer) and root.variable not in in_header for root in set_before)
-        and all(relation(a.root, root) < Relation.TANGLED for a in before for root in changed)
+        and all(relation(a.root, root) < Relation.MAY_ALIAS for a in before for root in changed)
     )
 
 

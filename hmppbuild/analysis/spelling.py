@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.trace import Access
-from hmppbuild.analysis.symbolic.addresses import Origin, Root
+from hmppbuild.analysis.symbolic.addresses import Root, RootKind
 from hmppbuild.analysis.symbolic.conditions import Condition, Test
-from hmppbuild.analysis.symbolic.polynomials import Atom, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind, Poly
 
 
 class UnnamedError(Exception):
@@ -27,12 +27,12 @@ def spell(poly: Poly, names: Mapping[Atom, str]) -> str:
 def _atom(atom: Atom, names: Mapping[Atom, str]) -> str:
     if atom in names:
         return names[atom]
-    if atom.form is Form.LOAD and atom.text:
+    if atom.form is AtomKind.LOAD and atom.text:
         return atom.text
     operands = [spell(operand, names) for operand in atom.operands]
-    if atom.form is Form.SELECT and atom.text:
+    if atom.form is AtomKind.SELECT and atom.text:
         return f"{atom.text}({', '.join(operands)})"
-    if atom.form in (Form.FLOOR, Form.QUOTIENT):
+    if atom.form in (AtomKind.FLOOR, AtomKind.QUOTIENT):
         return f"(({operands[0]})/{operands[1]})"
     raise UnnamedError
 
@@ -86,7 +86,7 @@ def base_of(place: ir.Expression) -> ir.Name | ir.Member | None:
 
 def object_name(root: Root, depth: int) -> str:
     """An object, for a sentence about the loop at a depth."""
-    if root.origin is Origin.LOADED and root.varies >> depth:
+    if root.origin is RootKind.LOADED and root.varies >> depth:
         return f"the arrays that `{root.text}` points to"
     return f"`{root.text}`" if root.text else "what a pointer leads to"
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from hmppbuild.cli import options
-from hmppbuild.pipeline.building.build import build
+from hmppbuild.driver.building.build import build
 from hmppbuild.report.terminal import print_warnings
 
 

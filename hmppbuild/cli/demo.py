@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from hmppbuild.driver.demo import run_demo
 from hmppbuild.paths import absolute
-from hmppbuild.pipeline.demo import run_demo
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from hmppbuild.pipeline.checkup import check_machine
-from hmppbuild.pipeline.recording.cpu_profile import default_profiler
+from hmppbuild.driver.doctor import check_machine
+from hmppbuild.driver.recording.cpu_profile import default_profiler
 
 
 def add_arguments(parser: ArgumentParser) -> None:

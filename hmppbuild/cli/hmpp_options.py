@@ -60,7 +60,7 @@ _DASHES = re.compile(r"^[-\u2013]+")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class HmppReportRequest:
     switches: frozenset[str]
     """By their long names."""
     report_dir: str | None
@@ -71,7 +71,7 @@ class Request:
     """There was a `--` before the command."""
 
 
-def read_request(words: Sequence[str]) -> Request:
+def read_request(words: Sequence[str]) -> HmppReportRequest:
     rest = list(words)
     switches: set[str] = set()
     values: dict[str, str] = {}
@@ -96,7 +96,9 @@ def read_request(words: Sequence[str]) -> Request:
     tools = chosen_tools(values.get("tools"))
     passes, architecture = (int(values[name]) if name in values else None for name in _CHOICES)
     gpu_options = GpuOptions(passes, architecture)
-    return Request(frozenset(switches), values.get("o"), tools, gpu_options, tuple(rest), separated)
+    return HmppReportRequest(
+        frozenset(switches), values.get("o"), tools, gpu_options, tuple(rest), separated
+    )
 
 
 def _checked(name: str, value: str) -> str:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from hmppbuild import __version__
 from hmppbuild.cli import main as hmppbuild
-from hmppbuild.cli.hmpp_options import HELP, MORE_HELP, Request, read_request
+from hmppbuild.cli.hmpp_options import HELP, MORE_HELP, HmppReportRequest, read_request
+from hmppbuild.driver.building import compile_line
 from hmppbuild.errors import UsageError, UserError
 from hmppbuild.launcher.compilers import WRAPPERS, find_compiler, language_of
 from hmppbuild.launcher.invocation import Stage, read_invocation
 from hmppbuild.launcher.process import become
 from hmppbuild.launcher.shims import launcher_command
-from hmppbuild.pipeline.building import compile_line
 from hmppbuild.profile.child import run_child
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.gpu_options import keep_options, kept_options, kept_options_file
@@ -33,7 +33,7 @@ def main(words: Sequence[str] | None = None) -> int:
     return hmppbuild.guarded(_NAME, lambda: _serve(read_request(words)))
 
 
-def _serve(request: Request) -> int:
+def _serve(request: HmppReportRequest) -> int:
     switches = request.switches
     if switches & {"help", "help-options"}:
         print(HELP + (MORE_HELP if "help-options" in switches else ""))
@@ -58,7 +58,7 @@ def _serve(request: Request) -> int:
     return _write_report(request, folder)
 
 
-def _perform(request: Request, folder: ReportFolder) -> int:
+def _perform(request: HmppReportRequest, folder: ReportFolder) -> int:
     first = request.command[0]
     place = find_compiler(request.command)
     if first.startswith(("-", "@")) or language_of(first):
@@ -77,7 +77,7 @@ def _is_compiler_input(word: str) -> bool:
     return word.startswith(("-", "@")) or word.endswith((".o", ".a")) or bool(language_of(word))
 
 
-def _compile(request: Request, folder: ReportFolder, place: int | None) -> int:
+def _compile(request: HmppReportRequest, folder: ReportFolder, place: int | None) -> int:
     words = list(request.command)
     if place and words[0] == _PREFIX and not shutil.which(_PREFIX):
         _say(f"there is no {_PREFIX} on PATH, so {words[place]} runs by itself.")
@@ -98,8 +98,8 @@ def _compile(request: Request, folder: ReportFolder, place: int | None) -> int:
     return run_child([*launcher, *words], {}, watch=False).status
 
 
-def _run(request: Request, folder: ReportFolder) -> int:
-    from hmppbuild.pipeline.recording.measure import run_unmeasured
+def _run(request: HmppReportRequest, folder: ReportFolder) -> int:
+    from hmppbuild.driver.recording.measure import run_unmeasured
 
     program, *arguments = request.command
     if "/" not in program and not shutil.which(program) and Path(program).is_file():
@@ -114,7 +114,7 @@ def _run(request: Request, folder: ReportFolder) -> int:
     return hmppbuild.main(["run", *options, *_gpu_words(request, folder), "--", *command])
 
 
-def _gpu_words(request: Request, folder: ReportFolder) -> list[str]:
+def _gpu_words(request: HmppReportRequest, folder: ReportFolder) -> list[str]:
     """HMPP Wizard takes these options on the compile line, and the program on a later one."""
     if request.tools and Tool.PERFANALYZER not in request.tools:
         return []
@@ -126,7 +126,7 @@ def _gpu_words(request: Request, folder: ReportFolder) -> list[str]:
     return words
 
 
-def _write_report(request: Request, folder: ReportFolder) -> int:
+def _write_report(request: HmppReportRequest, folder: ReportFolder) -> int:
     # The units are listed under this lock too, so under `make -j` the last report has them all.
     with folder.lock(_NAME):
         if folder.page.exists() and "force" not in request.switches:
@@ -139,7 +139,7 @@ def _write_report(request: Request, folder: ReportFolder) -> int:
         return hmppbuild.main(["report", "-o", str(folder.path), tools])
 
 
-def _trace(request: Request, command: Sequence[str]) -> None:
+def _trace(request: HmppReportRequest, command: Sequence[str]) -> None:
     if "verbosity" in request.switches:
         _say(f"running {shlex.join(command)}")
 

@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from hmppbuild.cli import options
+from hmppbuild.driver.recording.cpu_import import import_cpu_profiles
+from hmppbuild.driver.recording.gpu_import import import_profiles
 from hmppbuild.errors import UserError
-from hmppbuild.pipeline.recording.cpu_import import import_cpu_profiles
-from hmppbuild.pipeline.recording.gpu_import import import_profiles
 from hmppbuild.profile.gpu.merge import merge_passes
-from hmppbuild.profile.gpu.model import Direction, Profile
+from hmppbuild.profile.gpu.model import CopyDirection, Profile
 from hmppbuild.report.terminal import print_notes, print_warnings
 
 
@@ -61,7 +61,7 @@ def _contents(profile: Profile) -> str:
         kernels = _some(len(profile.kernels), "kernel", "kernels")
         text = f"{_some(launches, 'launch', 'launches')} of {kernels}"
         text += f" in {sum(times):.3f} us" if times else ", not timed"
-    copies = sum(t.count for t in profile.transfers if t.direction is not Direction.FILL)
+    copies = sum(t.count for t in profile.transfers if t.direction is not CopyDirection.FILL)
     return f"{text}; {_some(copies, 'copy', 'copies')}" if copies else text
 
 

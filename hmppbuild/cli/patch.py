@@ -4,16 +4,16 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from hmppbuild.cli import options
-from hmppbuild.pipeline.patch import patch
-from hmppbuild.port.patch.model import Model
+from hmppbuild.driver.patch import patch
 from hmppbuild.report.wording import count
+from hmppbuild.transform.model import PortModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         required=True,
-        choices=[model.value for model in Model],
+        choices=[model.value for model in PortModel],
         help="the directives to write",
     )
     parser.add_argument(
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder = options.report_folder(arguments)
-    made, root = patch(folder, Model(arguments.model), arguments.loop, arguments.assume)
+    made, root = patch(folder, PortModel(arguments.model), arguments.loop, arguments.assume)
     sys.stdout.buffer.write(made.diff)
     sys.stdout.flush()
     lines = [f"{n.file}:{n.line}: {n.text}" for n in sorted((*made.refusals, *made.remarks))]

@@ -4,12 +4,12 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from contextlib import nullcontext
 
 from hmppbuild.cli import options, reporting
+from hmppbuild.driver.compile_db.built import built_project
+from hmppbuild.driver.compile_db.declared import declared_project
+from hmppbuild.driver.compile_db.meson import HOW_TO_PROFILE, calling_build, is_instrumented
+from hmppbuild.driver.recording.measure import measure, run_unmeasured
 from hmppbuild.errors import UserError
 from hmppbuild.paths import absolute
-from hmppbuild.pipeline.listing.built import built_project
-from hmppbuild.pipeline.listing.declared import declared_project
-from hmppbuild.pipeline.listing.meson import HOW_TO_PROFILE, calling_build, is_instrumented
-from hmppbuild.pipeline.recording.measure import measure, run_unmeasured
 from hmppbuild.profile.child import output_to_stderr
 from hmppbuild.store.failed_run import kept_failure
 from hmppbuild.store.folder import ReportFolder

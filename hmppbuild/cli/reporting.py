@@ -9,17 +9,17 @@ from pathlib import Path
 
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.cli import options
-from hmppbuild.pipeline.listing.project import Project
-from hmppbuild.pipeline.report import make_report
-from hmppbuild.port.plan.machines import DEFAULT_GPU, GPUS
+from hmppbuild.driver.compile_db.project import Project
+from hmppbuild.driver.report import make_report
+from hmppbuild.plan.machines import DEFAULT_GPU, GPUS
 from hmppbuild.profile.triad import measure_host
 from hmppbuild.report.document import Document
 from hmppbuild.report.lines import render_lines
 from hmppbuild.report.sarif import render_sarif
 from hmppbuild.report.terminal import print_summary, print_warnings
 from hmppbuild.report.wording import count
-from hmppbuild.store.choices import Choices, kept_choices
 from hmppbuild.store.folder import ReportFolder
+from hmppbuild.store.saved_options import Choices, kept_choices
 
 _MEASURE = "measure"
 

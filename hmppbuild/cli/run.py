@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from hmppbuild.cli import options
+from hmppbuild.driver.recording.measure import measure
 from hmppbuild.errors import UsageError
-from hmppbuild.pipeline.recording.measure import measure
 from hmppbuild.report.cpu.trust import run_warnings
 from hmppbuild.report.terminal import print_notes, print_warnings
 from hmppbuild.report.wording import count

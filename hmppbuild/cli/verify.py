@@ -6,13 +6,13 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from hmppbuild.cli import options
+from hmppbuild.driver.verification import nearest_report, patch_roots, record
 from hmppbuild.errors import UsageError
-from hmppbuild.pipeline.verify.reporting import nearest_report, patch_roots, record
-from hmppbuild.pipeline.verify.trials import Limits
-from hmppbuild.pipeline.verify.verification import Request, verify
-from hmppbuild.port.verify.comparison import Tolerance
 from hmppbuild.report.terminal import print_notes
 from hmppbuild.report.verified import outcome_text
+from hmppbuild.verify.compare_runs import Limits
+from hmppbuild.verify.comparison import Tolerance
+from hmppbuild.verify.verification import VerifyRequest, verify
 
 _LARGEST = 1e9
 
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> int:
     folder = options.report_folder(arguments)
     folder = folder if arguments.report_dir else nearest_report(folder)
     tolerance = Tolerance(arguments.rtol, arguments.atol, tuple(arguments.ignore))
-    request = Request(
+    request = VerifyRequest(
         patch=arguments.patch.read_bytes(),
         roots=patch_roots(folder),
         build=arguments.build,

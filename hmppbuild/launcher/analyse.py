@@ -46,7 +46,7 @@ def hash_file(path: Path) -> str:
 def analyser() -> str:
     """Our version and the state of our code, since two installs from git may share a version."""
     package = Path(hmppbuild.__file__).parent
-    parts = ("analysis", "frontend", "ir", "launcher", "pipeline", "port", "rules")
+    parts = ("analysis", "driver", "frontend", "ir", "launcher", "plan", "rules", "transform")
     stamps = sorted(stamp for part in parts for stamp in _stamps(package / part))
     return f"{hmppbuild.__version__}+{digest_of(repr(stamps).encode())[:12]}"
 

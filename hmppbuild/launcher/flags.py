@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Role(Enum):
+class FlagRole(Enum):
     INPUT = auto()
     """No flag: a source, an object or a library."""
     KEEP = auto()
@@ -27,7 +27,7 @@ class Role(Enum):
     """No object is made."""
 
 
-class Form(Enum):
+class FlagForm(Enum):
     ALONE = auto()
     PREFIX = auto()
     """Any word that begins so."""
@@ -38,52 +38,136 @@ class Form(Enum):
 
 
 TABLE = (
-    (Role.COMPILE, Form.ALONE, "-c --compile -dc -dw"),
-    (Role.ASSEMBLY, Form.ALONE, "-S --assemble"),
-    (Role.PREPROCESS, Form.ALONE, "-E --preprocess -EP"),
-    (Role.QUERY, Form.ALONE, "-M -MM --dependencies --user-dependencies -fsyntax-only -### -#"),
-    (Role.QUERY, Form.ALONE, "--version -version -help --target-help --analyze --precompile"),
-    (Role.QUERY, Form.ALONE, "-dumpversion -dumpfullversion -dumpmachine -dumpspecs -show -cc1"),
-    (Role.QUERY, Form.ALONE, "-dryrun --dryrun -syntax-only -emit-ast -ptx -cubin -fatbin"),
-    (Role.QUERY, Form.ALONE, "-drystdinc --flagcheck"),
-    (Role.QUERY, Form.PREFIX, "-print- --print- --help -showme --showme"),
-    (Role.OUTPUT, Form.JOINED, "-o"),
-    (Role.OUTPUT, Form.VALUE, "--output --output-file"),
-    (Role.DIALECT, Form.JOINED, "-x"),
-    (Role.DIALECT, Form.VALUE, "--language"),
-    (Role.KEEP, Form.JOINED, "-D -U -I -J -B -include -imacros -isystem -iquote -idirafter"),
-    (Role.KEEP, Form.JOINED, "-isysroot -iprefix -iwithprefix -iwithprefixbefore -imultilib"),
-    (Role.KEEP, Form.JOINED, "-module-dir"),
-    (Role.KEEP, Form.VALUE, "--sysroot -target --target -arch --param -specs --specs --config"),
-    (Role.KEEP, Form.VALUE, "--include --include-directory --define-macro --undefine-macro -A"),
-    (Role.KEEP, Form.VALUE, "-Xclang -Xflang -Xpreprocessor -Xcompiler -mllvm -include-pch"),
-    (Role.KEEP, Form.VALUE, "-module -fintrinsic-modules-path -ccbin -gencode -tp -mmlir -rc"),
-    (Role.KEEP, Form.VALUE, "-gcc-toolchain -resource-dir -fp-model -assume"),
-    (Role.KEEP, Form.VALUE, "-integer-size -real-size -double-size"),
-    (Role.KEEP, Form.PREFIX, "-Wp, -openmp -xhost -gcc-name"),
-    (Role.DROP, Form.JOINED, "-MF -MT -MQ -MJ"),
-    (Role.DROP, Form.ALONE, "-MD -MMD -MP -MG --write-dependencies --write-user-dependencies"),
-    (Role.DROP, Form.ALONE, "-P -C -CC -H -v -w -Q -p -pg -pipe -dM -dD -dN -dI -dU --verbose"),
-    (Role.DROP, Form.ALONE, "--no-line-commands --comments --comments-in-macros --trace-includes"),
-    (Role.DROP, Form.ALONE, "-fdirectives-only -fpch-preprocess -fdebug-cpp -fworking-directory"),
-    (Role.DROP, Form.ALONE, "-frewrite-includes -fuse-line-directives -fminimize-whitespace"),
-    (Role.DROP, Form.ALONE, "--coverage -coverage -ftest-coverage -fstack-usage -emit-llvm"),
-    (Role.DROP, Form.ALONE, "-fomit-frame-pointer -fno-omit-frame-pointer -fcolor-diagnostics"),
-    (Role.DROP, Form.VALUE, "-aux-info -dumpbase -dumpbase-ext -dumpdir -wrapper -Xassembler"),
-    (Role.DROP, Form.VALUE, "--serialize-diagnostics -serialize-diagnostics -dependency-file"),
-    (Role.DROP, Form.PREFIX, "-W -g -pedantic -save-temps --save-temps -save-stats -time"),
-    (Role.DROP, Form.PREFIX, "-fdump- -fopt-info -fdiagnostics- -fplugin -fcallgraph-info -flto"),
-    (Role.DROP, Form.PREFIX, "-ftime- -fsave-optimization-record -fproc-stat-report -fdeps-"),
-    (Role.DROP, Form.PREFIX, "-qopt-report -R -V"),
-    (Role.LINK, Form.JOINED, "-l -L -T"),
-    (Role.LINK, Form.VALUE, "-Xlinker -u -e -z -rpath --entry -soname"),
-    (Role.LINK, Form.ALONE, "-s -r -rdynamic -pie -no-pie -nostdlib -nostartfiles --shared"),
-    (Role.LINK, Form.PREFIX, "-Wl, -shared -static -fuse-ld"),
+    (FlagRole.COMPILE, FlagForm.ALONE, "-c --compile -dc -dw"),
+    (FlagRole.ASSEMBLY, FlagForm.ALONE, "-S --assemble"),
+    (FlagRole.PREPROCESS, FlagForm.ALONE, "-E --preprocess -EP"),
+    (
+        FlagRole.QUERY,
+        FlagForm.ALONE,
+        "-M -MM --dependencies --user-dependencies -fsyntax-only -### -#",
+    ),
+    (
+        FlagRole.QUERY,
+        FlagForm.ALONE,
+        "--version -version -help --target-help --analyze --precompile",
+    ),
+    (
+        FlagRole.QUERY,
+        FlagForm.ALONE,
+        "-dumpversion -dumpfullversion -dumpmachine -dumpspecs -show -cc1",
+    ),
+    (FlagRole.QUERY, FlagForm.ALONE, "-dryrun --dryrun -syntax-only -emit-ast -ptx -cubin -fatbin"),
+    (FlagRole.QUERY, FlagForm.ALONE, "-drystdinc --flagcheck"),
+    (FlagRole.QUERY, FlagForm.PREFIX, "-print- --print- --help -showme --showme"),
+    (FlagRole.OUTPUT, FlagForm.JOINED, "-o"),
+    (FlagRole.OUTPUT, FlagForm.VALUE, "--output --output-file"),
+    (FlagRole.DIALECT, FlagForm.JOINED, "-x"),
+    (FlagRole.DIALECT, FlagForm.VALUE, "--language"),
+    (
+        FlagRole.KEEP,
+        FlagForm.JOINED,
+        "-D -U -I -J -B -include -imacros -isystem -iquote -idirafter",
+    ),
+    (
+        FlagRole.KEEP,
+        FlagForm.JOINED,
+        "-isysroot -iprefix -iwithprefix -iwithprefixbefore -imultilib",
+    ),
+    (FlagRole.KEEP, FlagForm.JOINED, "-module-dir"),
+    (
+        FlagRole.KEEP,
+        FlagForm.VALUE,
+        "--sysroot -target --target -arch --param -specs --specs --config",
+    ),
+    (
+        FlagRole.KEEP,
+        FlagForm.VALUE,
+        "--include --include-directory --define-macro --undefine-macro -A",
+    ),
+    (
+        FlagRole.KEEP,
+        FlagForm.VALUE,
+        "-Xclang -Xflang -Xpreprocessor -Xcompiler -mllvm -include-pch",
+    ),
+    (
+        FlagRole.KEEP,
+        FlagForm.VALUE,
+        "-module -fintrinsic-modules-path -ccbin -gencode -tp -mmlir -rc",
+    ),
+    (FlagRole.KEEP, FlagForm.VALUE, "-gcc-toolchain -resource-dir -fp-model -assume"),
+    (FlagRole.KEEP, FlagForm.VALUE, "-integer-size -real-size -double-size"),
+    (FlagRole.KEEP, FlagForm.PREFIX, "-Wp, -openmp -xhost -gcc-name"),
+    (FlagRole.DROP, FlagForm.JOINED, "-MF -MT -MQ -MJ"),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "-MD -MMD -MP -MG --write-dependencies --write-user-dependencies",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "-P -C -CC -H -v -w -Q -p -pg -pipe -dM -dD -dN -dI -dU --verbose",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "--no-line-commands --comments --comments-in-macros --trace-includes",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "-fdirectives-only -fpch-preprocess -fdebug-cpp -fworking-directory",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "-frewrite-includes -fuse-line-directives -fminimize-whitespace",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "--coverage -coverage -ftest-coverage -fstack-usage -emit-llvm",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.ALONE,
+        "-fomit-frame-pointer -fno-omit-frame-pointer -fcolor-diagnostics",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.VALUE,
+        "-aux-info -dumpbase -dumpbase-ext -dumpdir -wrapper -Xassembler",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.VALUE,
+        "--serialize-diagnostics -serialize-diagnostics -dependency-file",
+    ),
+    (FlagRole.DROP, FlagForm.PREFIX, "-W -g -pedantic -save-temps --save-temps -save-stats -time"),
+    (
+        FlagRole.DROP,
+        FlagForm.PREFIX,
+        "-fdump- -fopt-info -fdiagnostics- -fplugin -fcallgraph-info -flto",
+    ),
+    (
+        FlagRole.DROP,
+        FlagForm.PREFIX,
+        "-ftime- -fsave-optimization-record -fproc-stat-report -fdeps-",
+    ),
+    (FlagRole.DROP, FlagForm.PREFIX, "-qopt-report -R -V"),
+    (FlagRole.LINK, FlagForm.JOINED, "-l -L -T"),
+    (FlagRole.LINK, FlagForm.VALUE, "-Xlinker -u -e -z -rpath --entry -soname"),
+    (
+        FlagRole.LINK,
+        FlagForm.ALONE,
+        "-s -r -rdynamic -pie -no-pie -nostdlib -nostartfiles --shared",
+    ),
+    (FlagRole.LINK, FlagForm.PREFIX, "-Wl, -shared -static -fuse-ld"),
 )
 
 _EXACT = {name: (role, form) for role, form, names in TABLE for name in names.split()}
 _LONGEST_FIRST = sorted(
-    (name for name, (_, form) in _EXACT.items() if form in (Form.PREFIX, Form.JOINED)),
+    (name for name, (_, form) in _EXACT.items() if form in (FlagForm.PREFIX, FlagForm.JOINED)),
     key=len,
     reverse=True,
 )
@@ -92,50 +176,50 @@ _SYMBOL = re.compile(r"[\w$]+")
 _PROCESSOR = re.compile(r"-x[A-Z]")
 
 
-class Argument(NamedTuple):
-    role: Role
+class CommandArgument(NamedTuple):
+    role: FlagRole
     name: str
     """As the table spells it, else the whole word."""
     value: str
     words: tuple[str, ...]
 
 
-def read_arguments(words: Sequence[str]) -> Iterator[Argument]:
+def read_arguments(words: Sequence[str]) -> Iterator[CommandArgument]:
     remaining = iter(enumerate(words, start=1))
     for following, word in remaining:
         if word == "-" or not word.startswith("-"):
-            yield Argument(Role.INPUT, "", word, (word,))
+            yield CommandArgument(FlagRole.INPUT, "", word, (word,))
         elif word not in _EXACT:
             yield _read_joined(word)
-        elif _EXACT[word][1] in (Form.ALONE, Form.PREFIX):
-            yield Argument(_EXACT[word][0], word, "", (word,))
+        elif _EXACT[word][1] in (FlagForm.ALONE, FlagForm.PREFIX):
+            yield CommandArgument(_EXACT[word][0], word, "", (word,))
         elif word == "-u" and not _SYMBOL.fullmatch("".join(words[following : following + 1])):
             # To Intel's and NVIDIA's Fortran it means `implicit none`, and takes no value.
-            yield Argument(Role.DROP, word, "", (word,))
+            yield CommandArgument(FlagRole.DROP, word, "", (word,))
         elif next(remaining, None) is None:
             # The compiler will refuse the command.
-            yield Argument(Role.QUERY, word, "", (word,))
+            yield CommandArgument(FlagRole.QUERY, word, "", (word,))
         else:
-            yield Argument(_EXACT[word][0], word, words[following], (word, words[following]))
+            yield CommandArgument(_EXACT[word][0], word, words[following], (word, words[following]))
 
 
-def _read_joined(word: str) -> Argument:
+def _read_joined(word: str) -> CommandArgument:
     if _PROCESSOR.match(word):
-        return Argument(Role.KEEP, word, "", (word,))
+        return CommandArgument(FlagRole.KEEP, word, "", (word,))
     name, _, value = word.partition("=")
-    if name in _EXACT and _EXACT[name][1] is Form.VALUE:
-        return Argument(_EXACT[name][0], name, value, (word,))
+    if name in _EXACT and _EXACT[name][1] is FlagForm.VALUE:
+        return CommandArgument(_EXACT[name][0], name, value, (word,))
     for name in _LONGEST_FIRST:
         if word.startswith(name):
-            return Argument(_EXACT[name][0], name, word.removeprefix(name), (word,))
-    return Argument(Role.KEEP, word, "", (word,))
+            return CommandArgument(_EXACT[name][0], name, word.removeprefix(name), (word,))
+    return CommandArgument(FlagRole.KEEP, word, "", (word,))
 
 
 def preprocessor_words(passed: Sequence[str]) -> list[str]:
     """What we may repeat of the words that `-Wp,` and `-Xpreprocessor` pass on."""
     # The preprocessor's own -MD and -MMD name the file, as the driver's -MF does.
     respelt = ["-MF" if word in ("-MD", "-MMD") else word for word in passed]
-    kept = [item for item in read_arguments(respelt) if item.role is Role.KEEP]
+    kept = [item for item in read_arguments(respelt) if item.role is FlagRole.KEEP]
     return [word for item in kept for word in item.words]
 
 

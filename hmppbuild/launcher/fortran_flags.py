@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from hmppbuild.errors import UserError
-from hmppbuild.frontend.fortran import Options
+from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.launcher.compilers import FIXED_FORM
-from hmppbuild.launcher.flags import Role, read_arguments, switch
+from hmppbuild.launcher.flags import FlagRole, read_arguments, switch
 from hmppbuild.paths import absolute
 from hmppbuild.store.compiles import Compile
 
@@ -47,7 +47,7 @@ def is_layout_open(compile: Compile) -> bool:
     return compile.guessed and compile.source.suffix.lower() in FIXED_FORM and not is_stated
 
 
-def fortran_options(compile: Compile) -> Options:
+def fortran_options(compile: Compile) -> FortranOptions:
     # Intel's `-assume a,b` is read as two switches, and NVIDIA's `-mp=gpu` as `-mp`.
     assumed = [
         f"-assume {word}" for text in _values(compile, ["-assume"]) for word in text.split(",")
@@ -65,7 +65,7 @@ def fortran_options(compile: Compile) -> Options:
     # To any other compiler, `-DD` defines a macro.
     is_intel = re.search(r"if(x|ort)", Path(compile.compiler).name.replace("mpifort", ""))
     d_lines = ("-fd-lines-as-code", "-d-lines", *(["-DD"] if is_intel else []))
-    return Options(
+    return FortranOptions(
         fixed_form=switch(flags, _FIXED, _FREE, fixed),
         line_length=_line_length(flags),
         include_dirs=tuple(_values(compile, ("-I", "-isystem", "-J"))),
@@ -111,4 +111,4 @@ def _values(compile: Compile, names: Sequence[str]) -> list[str]:
 
 
 def _dialect(compile: Compile) -> str:
-    return "".join(a.value for a in read_arguments(compile.flags) if a.role is Role.DIALECT)
+    return "".join(a.value for a in read_arguments(compile.flags) if a.role is FlagRole.DIALECT)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hmppbuild.launcher import response
 from hmppbuild.launcher.compilers import driver_of, find_compiler, find_program, language_of
-from hmppbuild.launcher.flags import Argument, Role, preprocessor_words, read_arguments
+from hmppbuild.launcher.flags import CommandArgument, FlagRole, preprocessor_words, read_arguments
 from hmppbuild.paths import absolute
 from hmppbuild.store.compiles import Compile, Language
 
@@ -44,7 +44,7 @@ class Invocation(NamedTuple):
     """We know the compiler, and so may run it and add flags."""
     output: Path | None
     compiles: tuple[Compile, ...]
-    arguments: tuple[Argument, ...]
+    arguments: tuple[CommandArgument, ...]
 
 
 def read_invocation(
@@ -56,10 +56,10 @@ def read_invocation(
     arguments = tuple(read_arguments(response.expand(words[(place or 0) + 1 :], directory)))
     roles = {argument.role for argument in arguments}
     inputs = _inputs(arguments)
-    named = [argument.value for argument in arguments if argument.role is Role.OUTPUT]
+    named = [argument.value for argument in arguments if argument.role is FlagRole.OUTPUT]
     output = absolute(named[-1], directory) if named else None
     stage = _stage(roles)
-    if Role.QUERY in roles or not inputs or (place is None and stage is not Stage.COMPILE):
+    if FlagRole.QUERY in roles or not inputs or (place is None and stage is not Stage.COMPILE):
         return None
     if named[-1:] in (["-"], ["/dev/null"], ["/dev/stdout"]):
         return None
@@ -76,7 +76,7 @@ def read_invocation(
             language = Language.CXX
         if language is None:
             continue
-        default = Path(name).stem + (".s" if Role.ASSEMBLY in roles else ".o")
+        default = Path(name).stem + (".s" if FlagRole.ASSEMBLY in roles else ".o")
         compiles.append(
             Compile(
                 absolute(name, directory),
@@ -95,20 +95,20 @@ def steering(environment: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     return tuple((name, environment[name]) for name in STEERING_VARIABLES if name in environment)
 
 
-def _stage(roles: set[Role]) -> Stage:
-    if Role.PREPROCESS in roles:
+def _stage(roles: set[FlagRole]) -> Stage:
+    if FlagRole.PREPROCESS in roles:
         return Stage.PREPROCESS
-    return Stage.COMPILE if roles & {Role.COMPILE, Role.ASSEMBLY} else Stage.LINK
+    return Stage.COMPILE if roles & {FlagRole.COMPILE, FlagRole.ASSEMBLY} else Stage.LINK
 
 
-def _inputs(arguments: Sequence[Argument]) -> list[tuple[str, str]]:
+def _inputs(arguments: Sequence[CommandArgument]) -> list[tuple[str, str]]:
     """Each input with the value of the `-x` before it."""
     inputs = []
     dialect = "none"
     for argument in arguments:
-        if argument.role is Role.DIALECT:
+        if argument.role is FlagRole.DIALECT:
             dialect = argument.value
-        elif argument.role is Role.INPUT:
+        elif argument.role is FlagRole.INPUT:
             inputs.append((argument.value, dialect))
     return inputs
 
@@ -130,7 +130,7 @@ def is_probe(name: str, directory: Path) -> bool:
     )
 
 
-def _flags(arguments: Sequence[Argument], stage: Stage) -> tuple[str, ...]:
+def _flags(arguments: Sequence[CommandArgument], stage: Stage) -> tuple[str, ...]:
     flags: list[str] = []
     passed: list[str] = []
     after_unknown_flag = False
@@ -139,17 +139,17 @@ def _flags(arguments: Sequence[Argument], stage: Stage) -> tuple[str, ...]:
             passed += argument.value.split(",")
         elif argument.name == "-Xpreprocessor":
             passed.append(argument.value)
-        elif argument.role is Role.KEEP:
+        elif argument.role is FlagRole.KEEP:
             flags += argument.words
-        elif after_unknown_flag and argument.role is Role.INPUT and _is_value(argument, stage):
+        elif after_unknown_flag and argument.role is FlagRole.INPUT and _is_value(argument, stage):
             flags.append(argument.value)
-        after_unknown_flag = argument.role is Role.KEEP and not argument.value
+        after_unknown_flag = argument.role is FlagRole.KEEP and not argument.value
     for word in preprocessor_words(passed):
         flags += ("-Xpreprocessor", word)
     return tuple(flags)
 
 
-def _is_value(argument: Argument, stage: Stage) -> bool:
+def _is_value(argument: CommandArgument, stage: Stage) -> bool:
     """Whether a bare word belongs to a flag that the table lacks, as in ifx's `-check all`."""
     if stage is Stage.LINK:
         # Any other word may be a file for the linker.

@@ -33,12 +33,12 @@ def read_c(compile: Compile) -> Reading:
     return Reading(summary, tuple(marked), Codec(ir).encode(unit))
 
 
-def c_options(flags: Sequence[str], text: str) -> c.Options:
+def c_options(flags: Sequence[str], text: str) -> c.COptions:
     """`text` is the preprocessor's output. A macro that it lacks is left there as its name."""
     answer = _ANSWER.search(text)
     version, strict, unsigned, pointer = answer.groups() if answer else ("201710L", "", "", "")
     year = _YEARS.get(version, "23" if version[0].isdigit() else "89")
-    return c.Options(
+    return c.COptions(
         standard=("c" if strict == "1" else "gnu") + year,
         strict_aliasing=switch(flags, ("-fstrict-aliasing",), ("-fno-strict-aliasing",), True),
         unsigned_char=unsigned == "1",

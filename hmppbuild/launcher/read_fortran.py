@@ -37,7 +37,7 @@ def read_fortran(compile: Compile) -> Reading:
     )
 
 
-def options_of(compile: Compile) -> fortran.Options:
+def options_of(compile: Compile) -> fortran.FortranOptions:
     """Those with which `read_fortran` reads it, but perhaps for the folders of its includes."""
     if is_layout_open(compile):
         return _options(compile, _text(compile))
@@ -51,7 +51,7 @@ def _text(compile: Compile) -> str:
     return text
 
 
-def _options(compile: Compile, text: str) -> fortran.Options:
+def _options(compile: Compile, text: str) -> fortran.FortranOptions:
     options = fortran_options(compile)
     for name in _INCLUDE.findall(text):
         missing = not any((folder / name).exists() for folder in _folders(compile, options))
@@ -62,7 +62,7 @@ def _options(compile: Compile, text: str) -> fortran.Options:
     return options
 
 
-def _folders(compile: Compile, options: fortran.Options) -> list[Path]:
+def _folders(compile: Compile, options: fortran.FortranOptions) -> list[Path]:
     return [compile.source.parent, *(compile.directory / name for name in options.include_dirs)]
 
 

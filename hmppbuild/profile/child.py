@@ -33,7 +33,7 @@ class Sighting:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ChildOutcome:
     status: int
     """As a shell gives it: 128 + N after signal N."""
     cpu_seconds: float
@@ -50,7 +50,7 @@ def run_child(
     *,
     watch: bool = True,
     wrapped: bool = False,
-) -> Outcome:
+) -> ChildOutcome:
     """The child has our standard streams and open files. Raises `OSError` if it cannot start.
 
     Without `watch`, there are no sightings. `wrapped` is for a tool that starts the user's program
@@ -71,7 +71,7 @@ def run_child(
     ended.set()
     if watch:
         watcher.join()
-    return Outcome(
+    return ChildOutcome(
         status=code if code >= 0 else 128 - code,
         cpu_seconds=usage.ru_utime + usage.ru_stime,
         wall_seconds=wall_seconds,

@@ -6,20 +6,20 @@ from pathlib import Path
 from typing import TypeVar
 
 from hmppbuild.analysis import findings as found
-from hmppbuild.profile.cpu.model import Run
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.profile.heap.model import HeapRun
 from hmppbuild.report.cpu.difference import difference
 from hmppbuild.report.cpu.outline import Outline
 from hmppbuild.report.cpu.timing import Timing
 from hmppbuild.report.document import (
     FORMAT,
-    Advice,
+    AdviceEntry,
     Document,
     FileStatus,
-    Function,
-    Loop,
+    FunctionEntry,
+    LoopEntry,
     Report,
-    Source,
+    SourceEntry,
 )
 from hmppbuild.report.gpu.assemble import Measurements, assemble_gpu
 from hmppbuild.report.heap.assemble import assemble_heap
@@ -27,7 +27,7 @@ from hmppbuild.report.merge import merge_files, merge_findings
 from hmppbuild.report.paths import Paths
 from hmppbuild.report.plan.assemble import Planning, assemble_plan
 from hmppbuild.report.plan.coverage import trust_in
-from hmppbuild.report.plan.holders import deciding_loops
+from hmppbuild.report.plan.enclosing_loops import deciding_loops
 from hmppbuild.report.texts import read_text
 from hmppbuild.rules import catalogue
 
@@ -39,7 +39,7 @@ def assemble(
     *,
     findings: Iterable[found.UnitFindings],
     files: Iterable[FileStatus],
-    runs: Sequence[Run],
+    runs: Sequence[CpuRun],
     root: Path,
     gpu: Measurements,
     heap: Sequence[HeapRun] = (),
@@ -92,7 +92,7 @@ def assemble(
         known.update(file for file in timing.files() if paths.shown(file) != file)
     line_seconds = views[entries[-1].name].line_seconds if entries else {}
     sources = tuple(
-        Source(paths.shown(file), read_text(file), line_seconds.get(paths.shown(file), {}))
+        SourceEntry(paths.shown(file), read_text(file), line_seconds.get(paths.shown(file), {}))
         for file in sorted(filter(paths.kept, known), key=paths.shown)
     )
     heap_paths = {entry.name: tree for entry, tree in heaps}
@@ -104,8 +104,8 @@ def _kept(items: Iterable[_Placed], paths: Paths) -> list[_Placed]:
     return sorted((i for i in items if paths.kept(i.file)), key=lambda i: paths.shown(i.file))
 
 
-def _function(function: found.FunctionFinding, paths: Paths) -> Function:
-    return Function(
+def _function(function: found.FunctionFinding, paths: Paths) -> FunctionEntry:
+    return FunctionEntry(
         name=function.name,
         file=paths.shown(function.file),
         line=function.line,
@@ -116,8 +116,8 @@ def _function(function: found.FunctionFinding, paths: Paths) -> Function:
     )
 
 
-def _loop(loop: found.LoopFinding, paths: Paths) -> Loop:
-    return Loop(
+def _loop(loop: found.LoopFinding, paths: Paths) -> LoopEntry:
+    return LoopEntry(
         file=paths.shown(loop.file),
         line=loop.line,
         column=loop.column,
@@ -138,8 +138,8 @@ def _loop(loop: found.LoopFinding, paths: Paths) -> Loop:
     )
 
 
-def _advice(advice: found.Advice, paths: Paths) -> Advice:
-    return Advice(
+def _advice(advice: found.Advice, paths: Paths) -> AdviceEntry:
+    return AdviceEntry(
         rule=advice.rule,
         severity=advice.severity,
         file=paths.shown(advice.file),

@@ -12,11 +12,10 @@ from functools import cache
 from typing import Any
 
 from hmppbuild.analysis.findings import Linear, Reduction, Severity, Verdict
-from hmppbuild.port.plan.entries import Outlook, Step, Trust
-from hmppbuild.report.cpu.entries import Difference, RunViews
-from hmppbuild.report.cpu.entries import Run as Run
-from hmppbuild.report.gpu.entries import Gpu, Timeline
-from hmppbuild.report.heap.entries import HeapPaths, HeapRun
+from hmppbuild.plan.entries import AnalysedShare, Outlook, PlanStep
+from hmppbuild.report.cpu.entries import CpuRunEntry, Difference, RunViews
+from hmppbuild.report.gpu.entries import Gpu, GpuTimelineEntry
+from hmppbuild.report.heap.entries import HeapPaths, HeapRunEntry
 from hmppbuild.rules.rule import RuleText
 
 FORMAT = 1
@@ -39,7 +38,7 @@ class FileStatus:
 
 
 @dataclass(frozen=True, slots=True)
-class Function:
+class FunctionEntry:
     name: str
     file: str
     line: int
@@ -51,7 +50,7 @@ class Function:
 
 
 @dataclass(frozen=True, slots=True)
-class Loop:
+class LoopEntry:
     file: str
     line: int
     column: int
@@ -72,7 +71,7 @@ class Loop:
 
 
 @dataclass(frozen=True, slots=True)
-class Advice:
+class AdviceEntry:
     rule: str
     severity: Severity
     file: str
@@ -89,20 +88,20 @@ class Report:
     root: str
     notices: tuple[str, ...]
     files: tuple[FileStatus, ...]
-    functions: tuple[Function, ...]
-    loops: tuple[Loop, ...]
-    advice: tuple[Advice, ...]
-    runs: tuple[Run, ...]
+    functions: tuple[FunctionEntry, ...]
+    loops: tuple[LoopEntry, ...]
+    advice: tuple[AdviceEntry, ...]
+    runs: tuple[CpuRunEntry, ...]
     """Oldest first."""
     gpu: Gpu
-    plan: tuple[Step, ...]
+    plan: tuple[PlanStep, ...]
     plan_run: str | None
     """The run that ranks the plan. None if the static estimate does."""
     outlook: Outlook
-    trust: Trust
+    trust: AnalysedShare
     difference: Difference | None = None
     """Of the newest run from the one before."""
-    heap: tuple[HeapRun, ...] = ()
+    heap: tuple[HeapRunEntry, ...] = ()
     """Oldest first."""
 
     def to_json(self) -> str:
@@ -111,7 +110,7 @@ class Report:
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SourceEntry:
     """The part of the document that belongs to one file."""
 
     file: str
@@ -124,9 +123,9 @@ class Source:
 @dataclass(frozen=True, slots=True)
 class Document:
     report: Report
-    sources: tuple[Source, ...]
+    sources: tuple[SourceEntry, ...]
     rules: tuple[RuleText, ...]
-    timelines: Mapping[str, Timeline]
+    timelines: Mapping[str, GpuTimelineEntry]
     """By GPU run, for those with timestamps."""
     run_views: Mapping[str, RunViews] = field(default_factory=dict)
     """By CPU run."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from string import Template
 
 from hmppbuild import __version__
-from hmppbuild.port.plan.entries import Step
+from hmppbuild.plan.entries import PlanStep
 from hmppbuild.report import wording
 from hmppbuild.report.document import Document
 from hmppbuild.report.pages import assets
@@ -26,7 +26,7 @@ _FOLDER = Path(__file__).resolve().parent
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class WebSite:
     page: bytes
     parts: Mapping[str, bytes]
     """By path in the report folder. Equal paths mean equal content."""
@@ -48,7 +48,7 @@ def stamp(made_from: str, parts: Iterable[str]) -> str:
     return digest("\n".join([made_from, *sorted(parts)]).encode())
 
 
-def render_site(document: Document, made_from: str) -> Site:
+def render_site(document: Document, made_from: str) -> WebSite:
     """`made_from` is the document's fingerprint."""
     parts = Parts()
     first = home(document, parts)
@@ -72,10 +72,10 @@ def render_site(document: Document, made_from: str) -> Site:
         # So that no string can end the script, or open a comment in it.
         home=literal(first).replace("<", "\\u003c"),
     )
-    return Site(page.encode(), parts.files)
+    return WebSite(page.encode(), parts.files)
 
 
-def _plain_step(step: Step) -> str:
+def _plain_step(step: PlanStep) -> str:
     share = "" if step.share is None else f", {wording.percent(step.share)}"
     head = f"{step.function}, {step.file}:{step.line}{share}, {step.verdict.value}."
     return f"<li><p>{_text(f'{head} {wording.sentence(step.reason)} {step.action}')}</p></li>"

@@ -3,26 +3,27 @@
 from collections import Counter, defaultdict
 
 from hmppbuild.analysis.findings import Clauses, Verdict
-from hmppbuild.port.plan.entries import Step
-from hmppbuild.report.document import Loop, Report, Run, Status
-from hmppbuild.report.gpu.entries import Kernel
+from hmppbuild.plan.entries import PlanStep
+from hmppbuild.report.cpu.entries import CpuRunEntry
+from hmppbuild.report.document import LoopEntry, Report, Status
+from hmppbuild.report.gpu.entries import KernelEntry
 from hmppbuild.report.gpu.view import newest_first
 
 
-def share(seconds: float, run: Run) -> float:
+def share(seconds: float, run: CpuRunEntry) -> float:
     return seconds / run.sampled_seconds if run.sampled_seconds else 0.0
 
 
-def clauses(loop: Loop) -> list[str]:
+def clauses(loop: LoopEntry) -> list[str]:
     return Clauses(loop.private, loop.lastprivate, loop.linear, loop.reductions).spelt()
 
 
-def why(loop: Loop) -> str:
+def why(loop: LoopEntry) -> str:
     """The reason, less the assumptions that are listed beside it."""
     return loop.reason.removeprefix(f"Parallel if {'; and if '.join(loop.assumes)}.").strip()
 
 
-def next_step(loop: Loop, step: Step | None = None) -> str:
+def next_step(loop: LoopEntry, step: PlanStep | None = None) -> str:
     """The plan's action or else the loop's, less the assumptions and clauses listed beside it."""
     check = f"Check that {'; and that '.join(loop.assumes)}."
     action = (step or loop).action.replace(check, "Check what it assumes.")
@@ -32,7 +33,7 @@ def next_step(loop: Loop, step: Step | None = None) -> str:
 class Overview:
     def __init__(self, report: Report) -> None:
         self._report = report
-        self._at: dict[tuple[str, int], list[Loop]] = defaultdict(list)
+        self._at: dict[tuple[str, int], list[LoopEntry]] = defaultdict(list)
         for loop in report.loops:
             self._at[loop.file, loop.line].append(loop)
         self.newest = report.runs[-1] if report.runs else None
@@ -42,19 +43,19 @@ class Overview:
         self.verdicts = {verdict: verdicts[verdict] for verdict in Verdict}
         self.incomplete = [file for file in report.files if file.status is not Status.ANALYSED]
 
-    def plan(self) -> list[tuple[Step, Loop]]:
+    def plan(self) -> list[tuple[PlanStep, LoopEntry]]:
         return [(step, self._kernel(step)) for step in self._report.plan]
 
-    def loop_of(self, kernel: Kernel) -> Loop | None:
+    def loop_of(self, kernel: KernelEntry) -> LoopEntry | None:
         if kernel.file is None or kernel.line is None or kernel.loop_end is None:
             return None
         return next(iter(self._at[kernel.file, kernel.line]), None)
 
-    def is_ported(self, loop: Loop) -> bool:
+    def is_ported(self, loop: LoopEntry) -> bool:
         """Whether it ran as a kernel in the newest GPU run."""
         return any(self.loop_of(k) is loop for run in self.gpu_runs[:1] for k in run.kernels)
 
-    def _kernel(self, step: Step) -> Loop:
+    def _kernel(self, step: PlanStep) -> LoopEntry:
         wanted = (step.column, step.function, step.verdict, step.reason)
         alike = (
             loop

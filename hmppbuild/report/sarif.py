@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from hmppbuild import __version__
 from hmppbuild.analysis.findings import Severity
-from hmppbuild.report.document import Advice, Document, Report, Status
+from hmppbuild.report.document import AdviceEntry, Document, Report, Status
 from hmppbuild.report.wording import printable
 from hmppbuild.rules.rule import RuleText
 
@@ -87,7 +87,7 @@ def _gaps(report: Report) -> Iterator[_Json]:
             }
 
 
-def _place(advice: Advice) -> _Json:
+def _place(advice: AdviceEntry) -> _Json:
     return {
         "physicalLocation": {
             "artifactLocation": _artifact(advice.file),

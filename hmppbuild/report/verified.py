@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from hmppbuild.analysis.findings import Advice, Severity, UnitFindings
-from hmppbuild.port.verify.results import Fault, Outcome, Place, State
 from hmppbuild.report.wording import printable
 from hmppbuild.store.verifications import Verification
+from hmppbuild.verify.results import CheckState, Fault, Outcome, PatchedLine
 
 
 def outcome_text(patch: str, outcome: Outcome) -> str:
@@ -24,15 +24,17 @@ def outcome_text(patch: str, outcome: Outcome) -> str:
 
 
 def _verdict(outcome: Outcome) -> str:
-    def named(state: State) -> str:
+    def named(state: CheckState) -> str:
         return ", ".join(check.name for check in outcome.checks if check.state is state)
 
-    if failed := named(State.FAILED):
+    if failed := named(CheckState.FAILED):
         return f"Failed: {failed}."
     if any(check.objects for check in outcome.checks):
         return "Not verified: the results were not checked."
-    unchecked = named(State.UNCHECKED)
-    return f"Passed: {named(State.PASSED)}." + (f" Not checked: {unchecked}." if unchecked else "")
+    unchecked = named(CheckState.UNCHECKED)
+    return f"Passed: {named(CheckState.PASSED)}." + (
+        f" Not checked: {unchecked}." if unchecked else ""
+    )
 
 
 def verified_findings(
@@ -62,7 +64,7 @@ def describe(fault: Fault, lines: Sequence[int]) -> str:
     return f"a race {'between' if places[1:] else 'on'} {' and '.join(accesses)}"
 
 
-def _line_today(place: Place) -> int | None:
+def _line_today(place: PatchedLine) -> int | None:
     try:
         digest = hashlib.sha256(Path(place.file).read_bytes()).hexdigest()
     except (OSError, ValueError):

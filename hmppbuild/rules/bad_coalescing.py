@@ -25,15 +25,15 @@ After::
 from collections.abc import Iterator
 
 from hmppbuild import ir
-from hmppbuild.analysis.execution.trace import Access
-from hmppbuild.analysis.findings import Severity
-from hmppbuild.analysis.nests import JudgedLoop, Kernel
-from hmppbuild.analysis.patterns import (
+from hmppbuild.analysis.access_strides import (
     array_accesses,
     contiguous_over,
     is_rectangular,
     moves_with,
 )
+from hmppbuild.analysis.execution.trace import Access
+from hmppbuild.analysis.findings import Severity
+from hmppbuild.analysis.nests import JudgedLoop, Kernel
 from hmppbuild.rules.rule import Finding, rule
 from hmppbuild.rules.wording import arrays_of, counted, has_plain_header, sketch
 

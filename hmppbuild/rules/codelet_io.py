@@ -30,26 +30,26 @@ After::
 from collections.abc import Iterator
 
 from hmppbuild import ir
+from hmppbuild.analysis.audit.data_clauses.clauses import directives_of
+from hmppbuild.analysis.audit.data_clauses.mismatches import Flaw, Mismatch, mismatches
+from hmppbuild.analysis.audit.data_clauses.redundant_copies import repetitions
+from hmppbuild.analysis.audit.data_clauses.scalars import lost_scalars
 from hmppbuild.analysis.findings import Severity
+from hmppbuild.analysis.queries import AnalysedFunction
+from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.analysis.spelling import listed, where
-from hmppbuild.analysis.study import Studied
-from hmppbuild.analysis.traffic.model import Direction
-from hmppbuild.analysis.transfers.clauses import directives_of
-from hmppbuild.analysis.transfers.mismatches import Fault, Mismatch, mismatches
-from hmppbuild.analysis.transfers.repetition import repetitions
-from hmppbuild.analysis.transfers.scalars import lost_scalars
 from hmppbuild.rules.rule import Finding, rule
 
-_WRONG = (Fault.NOT_COPIED_IN, Fault.NOT_COPIED_OUT, Fault.TOO_SHORT)
+_WRONG = (Flaw.NOT_COPIED_IN, Flaw.NOT_COPIED_OUT, Flaw.TOO_SHORT)
 _MESSAGES = {
-    Fault.NOT_COPIED_IN: "`{name}` is read {where}, but {given} does not copy it to the device.",
-    Fault.NOT_COPIED_OUT: "`{name}` is written {where}, but {given} does not copy it back.",
-    Fault.TOO_SHORT: "The subscripts of `{name}` run from {touched}, beyond what {given} maps.",
-    Fault.PARTLY_WRITTEN: "Only the subscripts from {touched} of `{name}` are written, so {given} "
-    "replaces the other elements with undefined values.",
-    Fault.POINTER_ONLY: "`{name}` is a pointer, so {given} copies its value and not its array.",
-    Fault.NEEDLESS_IN: "All of `{name}` is overwritten, so {given} copies it in for nothing.",
-    Fault.NEEDLESS_OUT: "`{name}` is only read, so {given} copies it back for nothing.",
+    Flaw.NOT_COPIED_IN: "`{name}` is read {where}, but {given} does not copy it to the device.",
+    Flaw.NOT_COPIED_OUT: "`{name}` is written {where}, but {given} does not copy it back.",
+    Flaw.TOO_SHORT: "The subscripts of `{name}` run from {touched}, beyond what {given} maps.",
+    Flaw.PARTLY_WRITTEN: "Only the subscripts from {touched} of `{name}` are written, so "
+    "{given} replaces the other elements with undefined values.",
+    Flaw.POINTER_ONLY: "`{name}` is a pointer, so {given} copies its value and not its array.",
+    Flaw.NEEDLESS_IN: "All of `{name}` is overwritten, so {given} copies it in for nothing.",
+    Flaw.NEEDLESS_OUT: "`{name}` is only read, so {given} copies it back for nothing.",
 }
 _KEEPING = {
     ir.Model.OPENMP: "Put `omp target data` around the loop.",
@@ -59,7 +59,7 @@ _KEEPING = {
 
 
 @rule("codelet-io", Severity.BLOCKER)
-def codelet_io(studied: Studied) -> Iterator[Finding]:
+def codelet_io(studied: AnalysedFunction) -> Iterator[Finding]:
     for directive in directives_of(studied.definition):
         whole = directive.words == ("codelet",)
         loops = (each for each in studied.loops() if whole or directive.holds(each.loop.span))
@@ -99,8 +99,8 @@ def _message(mismatch: Mismatch) -> str:
         given="the default " * transfer.is_default + f"`{transfer.clause(transfer.direction)}`",
         touched=mismatch.touched,
     )
-    if mismatch.fault is Fault.TOO_SHORT:
+    if mismatch.fault is Flaw.TOO_SHORT:
         return f"{fault} Widen the section."
-    if mismatch.fault is Fault.POINTER_ONLY:
+    if mismatch.fault is Flaw.POINTER_ONLY:
         return f"{fault} Give a section, as in `{transfer.name}[0:length]`."
     return f"{fault} Write `{transfer.clause(mismatch.right)}`."

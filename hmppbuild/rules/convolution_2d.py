@@ -25,9 +25,9 @@ After::
 from collections import defaultdict
 from collections.abc import Iterator
 
+from hmppbuild.analysis.access_strides import array_accesses, positions
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import Kernel
-from hmppbuild.analysis.patterns import array_accesses, positions
 from hmppbuild.analysis.spelling import array_name, listed
 from hmppbuild.analysis.symbolic.polynomials import Poly
 from hmppbuild.rules.rule import Finding, rule

@@ -39,21 +39,21 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.directed.copies import BadCopy, Flaw
-from hmppbuild.analysis.directed.exclusion import Means
-from hmppbuild.analysis.directed.mends import Need
-from hmppbuild.analysis.directed.promises import Promise, Workers
-from hmppbuild.analysis.directed.races import Race, faults_of
+from hmppbuild.analysis.audit.races.detection import Race, faults_of
+from hmppbuild.analysis.audit.races.fixits import Need
+from hmppbuild.analysis.audit.races.parallel_loops import DeclaredParallel, Workers
+from hmppbuild.analysis.audit.races.private_misuse import BadCopy, Flaw
+from hmppbuild.analysis.audit.races.synchronisation import Means
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.findings import Severity
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.spelling import array_name, listed, quoted, where
-from hmppbuild.analysis.study import Studied
 from hmppbuild.rules.rule import Finding, rule
 from hmppbuild.rules.wording import reduction_text
 
 
 @rule("data-race", Severity.BLOCKER)
-def data_race(function: Studied) -> Iterator[Finding]:
+def data_race(function: AnalysedFunction) -> Iterator[Finding]:
     language = function.definition.unit.language
     groups: dict[object, list[Race]] = defaultdict(list)
     for fault in faults_of(function):
@@ -112,7 +112,7 @@ def _does(access: Access) -> str:
     return f"{verb} {quoted(access)} {where(access)}"
 
 
-def _model(promise: Promise) -> ir.Model | None:
+def _model(promise: DeclaredParallel) -> ir.Model | None:
     return promise.directive.model if promise.directive else None
 
 

@@ -27,7 +27,7 @@ After::
 
 from collections.abc import Iterator
 
-from hmppbuild.analysis.events import Happening
+from hmppbuild.analysis.events import EventKind
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import Nest
 from hmppbuild.analysis.verdicts.reasons import happening
@@ -36,7 +36,7 @@ from hmppbuild.rules.rule import Finding, rule
 
 @rule("io-call", Severity.BLOCKER)
 def io_call(nest: Nest) -> Iterator[Finding]:
-    events = [event for event in nest.root.record.events if event.kind is Happening.INPUT_OUTPUT]
+    events = [event for event in nest.root.record.events if event.kind is EventKind.INPUT_OUTPUT]
     if events:
         first = min(events, key=lambda event: event.fatal)
         cure = (

@@ -23,12 +23,12 @@ After::
 
 from collections.abc import Iterator
 
+from hmppbuild.analysis.access_strides import array_accesses, contiguous_over, stride_over
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import JudgedLoop, Nest
-from hmppbuild.analysis.patterns import array_accesses, contiguous_over, stride_over
 from hmppbuild.analysis.spelling import UnnamedError, quoted, spell
-from hmppbuild.analysis.symbolic.polynomials import Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import AtomKind, Poly
 from hmppbuild.rules.rule import Finding, rule
 from hmppbuild.rules.wording import arrays_of
 
@@ -105,7 +105,7 @@ def _jump(access: Access, loop: JudgedLoop) -> tuple[int | str, int | str] | Non
         )
     last = access.address.subscripts[-1].value
     # A lone `i * inc` may well be 1; a factor that another index fills in is a row's length.
-    filled_in = any(atom.form is Form.COUNTER for atom in last.split(frame.counter)[1].atoms())
+    filled_in = any(atom.form is AtomKind.COUNTER for atom in last.split(frame.counter)[1].atoms())
     if frame.counter in last.atoms() and not filled_in and len(access.address.subscripts) == 1:
         return None
     return _spelt(stride.elements, stride.bytes, loop)

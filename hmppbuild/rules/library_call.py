@@ -26,7 +26,7 @@ from collections.abc import Iterator
 
 from hmppbuild.analysis.events import Event
 from hmppbuild.analysis.findings import Severity
-from hmppbuild.analysis.library import Family
+from hmppbuild.analysis.ipa.library import Family
 from hmppbuild.analysis.nests import Nest
 from hmppbuild.analysis.verdicts.reasons import happening
 from hmppbuild.rules.rule import Finding, rule

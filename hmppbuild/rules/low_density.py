@@ -28,9 +28,9 @@ After::
 
 from collections.abc import Iterator
 
+from hmppbuild.analysis.cost.operation_counts import bodies_of, dominant
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import Kernel
-from hmppbuild.analysis.traffic.counts import bodies_of, dominant
 from hmppbuild.rules.rule import Finding, rule
 
 

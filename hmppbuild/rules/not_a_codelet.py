@@ -28,12 +28,12 @@ from collections.abc import Iterator
 
 from hmppbuild.analysis.codelets import codelet_obstacles
 from hmppbuild.analysis.findings import Severity
-from hmppbuild.analysis.study import Studied
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.rules.rule import Finding, rule
 
 
 @rule("not-a-codelet", Severity.BLOCKER)
-def not_a_codelet(studied: Studied) -> Iterator[Finding]:
+def not_a_codelet(studied: AnalysedFunction) -> Iterator[Finding]:
     unit, function = studied.definition.unit, studied.definition.function
     on_prototypes = [d for d in unit.directives if d.governs and d.governs.text == function.name]
     is_declared = any(d.construct == "codelet" for d in (*function.directives, *on_prototypes))

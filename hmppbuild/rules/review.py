@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from hmppbuild import ir
 from hmppbuild.analysis.codelets import codelet_obstacles
+from hmppbuild.analysis.cost.operation_counts import estimated_work
 from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding
 from hmppbuild.analysis.nests import JudgedLoop, Kernel, Nest, kernels_of, nests_of
-from hmppbuild.analysis.study import Studied
-from hmppbuild.analysis.traffic.counts import estimated_work
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.ir.directives import starts_within
 from hmppbuild.rules import RULES
 from hmppbuild.rules.rule import Finding, Rule
@@ -23,14 +23,14 @@ class Review:
     advice: tuple[Advice, ...]
 
 
-def review_function(studied: Studied) -> Review:
+def review_function(studied: AnalysedFunction) -> Review:
     function, language = studied.definition.function, studied.definition.unit.language
     loops, span = studied.judged.loops, function.span
     kernels = {kernel.root: kernel for kernel in kernels_of(loops, language)}
-    subjects: dict[type, Sequence[Nest | Studied]] = {
+    subjects: dict[type, Sequence[Nest | AnalysedFunction]] = {
         Nest: list(nests_of(loops, language)),
         Kernel: list(kernels.values()),
-        Studied: [studied],
+        AnalysedFunction: [studied],
     }
     found: list[tuple[Rule, Finding]] = []
     failure = studied.judged.failure
@@ -81,7 +81,7 @@ def review_function(studied: Studied) -> Review:
     return Review(whole, findings, tuple(dict.fromkeys(_advice(function, *each) for each in found)))
 
 
-def _silenced(finding: Finding, subject: Nest | Studied) -> tuple[str, ...]:
+def _silenced(finding: Finding, subject: Nest | AnalysedFunction) -> tuple[str, ...]:
     place = finding.place
     if isinstance(subject, Nest):
         return subject.root.loop.silenced + (

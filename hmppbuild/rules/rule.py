@@ -14,9 +14,9 @@ from typing import Any, TypeVar, get_type_hints
 from hmppbuild import ir
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import JudgedLoop, Nest
-from hmppbuild.analysis.study import Studied
+from hmppbuild.analysis.queries import AnalysedFunction
 
-Subject = TypeVar("Subject", bound=Nest | Studied)
+Subject = TypeVar("Subject", bound=Nest | AnalysedFunction)
 NAMES: list[str] = []
 """Of all the rules, once the package is imported."""
 
@@ -49,7 +49,7 @@ class Rule:
     severity: Severity
     check: Callable[[Any], Iterator[Finding]]
     subject: type
-    """What it looks at: each `Kernel`, each `Nest`, or the whole function as `Studied`."""
+    """What it looks at: each `Kernel`, each `Nest`, or the whole function as `AnalysedFunction`."""
 
     def text(self) -> RuleText:
         page = sys.modules[self.check.__module__].__doc__ or ""

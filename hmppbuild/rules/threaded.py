@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hmppbuild.analysis.effects.linking import FunctionId, Program
 from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding, Severity
-from hmppbuild.analysis.study import Studied
+from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.ir.walk import calls_in
 
 
-def called_by_threads(studied: Studied) -> tuple[str, ...]:
+def called_by_threads(studied: AnalysedFunction) -> tuple[str, ...]:
     """The keys of the functions that it calls from inside kernels, and from nowhere else."""
     kernels = [x for x in studied.loops() if (x.parallel and not x.short) or x.declared_parallel]
     inside = {id(call): call.callee for loop in kernels for call in calls_in(loop.loop.body)}

@@ -23,12 +23,12 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from hmppbuild.analysis.findings import Severity
-from hmppbuild.analysis.study import Studied
+from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.rules.rule import NAMES, Finding, rule
 
 
 @rule("unknown-rule", Severity.WARNING)
-def unknown_rule(function: Studied) -> Iterator[Finding]:
+def unknown_rule(function: AnalysedFunction) -> Iterator[Finding]:
     for loop in function.loops():
         for name in loop.loop.silenced:
             if name not in NAMES:

@@ -27,9 +27,9 @@ After::
 
 from collections.abc import Iterator
 
+from hmppbuild.analysis.access_strides import array_accesses, moves_with
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.analysis.nests import Kernel
-from hmppbuild.analysis.patterns import array_accesses, moves_with
 from hmppbuild.analysis.spelling import array_name
 from hmppbuild.rules.rule import Finding, rule
 from hmppbuild.rules.wording import arrays_of

@@ -12,13 +12,13 @@ _SYMBOLS = (b"/", b"/SYM64/")
 _LONG_NAMES = b"//"
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     digest: str | None
     """None in a thin archive, where the name is a path from the archive's folder."""
 
 
-def read_members(path: Path) -> list[Member] | None:
+def read_members(path: Path) -> list[ArchiveMember] | None:
     """None if the file is missing, damaged or no archive."""
     try:
         if not path.is_file():
@@ -30,7 +30,7 @@ def read_members(path: Path) -> list[Member] | None:
         return None
 
 
-def _members(file: BinaryIO, thin: bool) -> Iterator[Member]:
+def _members(file: BinaryIO, thin: bool) -> Iterator[ArchiveMember]:
     long_names = b""
     while header := file.read(_HEADER_BYTES):
         name, size = header[:16].rstrip(), int(header[48:58])
@@ -44,4 +44,4 @@ def _members(file: BinaryIO, thin: bool) -> Iterator[Member]:
             if name.startswith(b"/"):
                 name = long_names[int(name[1:].rstrip(b" /")) :].partition(b"\n")[0]
             digest = None if thin else hashlib.sha256(data).hexdigest()
-            yield Member(os.fsdecode(name.removesuffix(b"/")), digest)
+            yield ArchiveMember(os.fsdecode(name.removesuffix(b"/")), digest)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hmppbuild.store.owners import has_ended, is_older, own_name, owned
+from hmppbuild.store.temp_names import has_ended, is_older, own_name, owned
 
 # Another host's claim is given up for dead after this long.
 _CLAIM_SECONDS = 15 * 60

@@ -9,14 +9,14 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from hmppbuild.profile.gpu.model import (
-    Counter,
-    Direction,
-    Event,
+    CopyDirection,
+    GpuCounter,
     GpuRun,
-    Kernel,
+    MeasuredKernel,
     Profile,
     Shape,
     Statistic,
+    TimelineEvent,
     Transfers,
 )
 from hmppbuild.store.folder import ReportFolder
@@ -61,7 +61,7 @@ def _encode(profile: Profile) -> dict[str, Any]:
     def statistic(values: Statistic) -> list[float | None]:
         return [values.count, values.total, values.minimum, values.maximum]
 
-    tracks: dict[tuple[str | Direction, str], int] = {}
+    tracks: dict[tuple[str | CopyDirection, str], int] = {}
     events = profile.events
     numbers = [tracks.setdefault((event.subject, event.lane), len(tracks)) for event in events]
     starts = [0, *(round(event.start_us * 1000) for event in events)]
@@ -114,7 +114,10 @@ def _run(data: Any) -> GpuRun:
 
 def _profile(data: Any) -> Profile:
     tracks = [
-        (typed(str, t["kernel"]) if "kernel" in t else Direction(t["copy"]), typed(str, t["lane"]))
+        (
+            typed(str, t["kernel"]) if "kernel" in t else CopyDirection(t["copy"]),
+            typed(str, t["lane"]),
+        )
         for t in data["tracks"]
     ]
     events = data["events"]
@@ -126,7 +129,7 @@ def _profile(data: Any) -> Profile:
         kernels=tuple(_kernel(kernel) for kernel in data["kernels"]),
         transfers=tuple(
             Transfers(
-                Direction(t["direction"]),
+                CopyDirection(t["direction"]),
                 _count(t["count"]),
                 None if t["bytes"] is None else int(amount(t["bytes"])),
                 None if t["us"] is None else amount(t["us"]),
@@ -134,7 +137,7 @@ def _profile(data: Any) -> Profile:
             for t in data["transfers"]
         ),
         events=tuple(
-            Event(tracks[n][0], amount(start) / 1000, amount(duration) / 1000, tracks[n][1])
+            TimelineEvent(tracks[n][0], amount(start) / 1000, amount(duration) / 1000, tracks[n][1])
             for n, start, duration in columns
         ),
         devices=_texts(data["devices"]),
@@ -145,8 +148,8 @@ def _profile(data: Any) -> Profile:
     )
 
 
-def _kernel(data: Any) -> Kernel:
-    return Kernel(
+def _kernel(data: Any) -> MeasuredKernel:
+    return MeasuredKernel(
         name=typed(str, data["name"]),
         launches=_count(data["launches"]),
         time=None if data["time_us"] is None else _statistic(data["time_us"]),
@@ -155,7 +158,7 @@ def _kernel(data: Any) -> Kernel:
             for grid, block, count in data["shapes"]
         ),
         counters=tuple(
-            Counter(typed(str, name), typed(str, unit), _statistic(values))
+            GpuCounter(typed(str, name), typed(str, unit), _statistic(values))
             for name, unit, values in data["counters"]
         ),
     )

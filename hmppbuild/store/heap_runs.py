@@ -7,8 +7,8 @@ they do not know; `FORMAT` rises only when that would mislead.
 from dataclasses import replace
 from typing import Any
 
-from hmppbuild.profile.cpu.model import Frame, Function, Stack
-from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapRun, Profiler, Usage
+from hmppbuild.profile.cpu.model import ProfiledFunction, Stack, StackFrame
+from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapRun, HeapUsage, Profiler
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.run_files import Loaded, RunFiles, amount, optional, typed
 
@@ -33,7 +33,7 @@ def load_heap_runs(folder: ReportFolder) -> Loaded[HeapRun]:
 
 def _encode(run: HeapRun) -> dict[str, Any]:
     stacks: dict[Stack, int] = {}
-    frames: dict[Frame, int] = {}
+    frames: dict[StackFrame, int] = {}
 
     def row(each: Allocations) -> list[int]:
         number, used = stacks.setdefault(each.stack, len(stacks)), each.usage
@@ -80,8 +80,8 @@ def _encode(run: HeapRun) -> dict[str, Any]:
 
 def _decode(data: Any) -> HeapRun:
     frames = [
-        Frame(
-            Function(typed(str, f["function"]), optional(f["home"]), optional(f["module"])),
+        StackFrame(
+            ProfiledFunction(typed(str, f["function"]), optional(f["home"]), optional(f["module"])),
             optional(f["file"]),
             typed(int, f["line"]),
             typed(bool, f["inlined"]),
@@ -93,7 +93,7 @@ def _decode(data: Any) -> HeapRun:
 
     def allocations(row: list[int]) -> Allocations:
         number, count, allocated, peak, leaked = (int(amount(figure)) for figure in row)
-        return Allocations(stacks[number], Usage(count, allocated, peak, leaked))
+        return Allocations(stacks[number], HeapUsage(count, allocated, peak, leaked))
 
     return HeapRun(
         name=typed(str, data["name"]),

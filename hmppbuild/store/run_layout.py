@@ -12,15 +12,15 @@ from functools import lru_cache
 from typing import Any
 
 from hmppbuild.profile.cpu.model import (
-    Call,
-    Counters,
-    Frame,
-    Function,
+    CallCount,
+    CpuRun,
+    HardwareCounters,
     Process,
-    Run,
+    ProfiledFunction,
     Sample,
     Stack,
-    Timeline,
+    StackFrame,
+    ThreadTimeline,
 )
 from hmppbuild.store.run_files import amount, optional, typed
 
@@ -29,7 +29,7 @@ _MICROSECONDS = 1_000_000
 _SAMPLES_SHARED = 1 << 18
 
 
-def encode(run: Run) -> dict[str, Any]:
+def encode(run: CpuRun) -> dict[str, Any]:
     tables = _Tables()
     processes = [_encode_process(process, tables) for process in run.processes]
     return {
@@ -65,12 +65,12 @@ class _Tables:
     """Numbers the functions, frames and stacks of a run, which must outlive it."""
 
     def __init__(self) -> None:
-        self.functions: dict[Function, int] = {}
-        self.frames: dict[Frame, int] = {}
+        self.functions: dict[ProfiledFunction, int] = {}
+        self.frames: dict[StackFrame, int] = {}
         self.stacks: dict[tuple[int, ...], int] = {}
         self._by_identity: dict[int, int] = {}
 
-    def function(self, function: Function) -> int:
+    def function(self, function: ProfiledFunction) -> int:
         return self.functions.setdefault(function, len(self.functions))
 
     def stack(self, stack: Stack) -> int:
@@ -110,12 +110,12 @@ def _encode_process(process: Process, tables: _Tables) -> dict[str, Any]:
     }
 
 
-def decode(data: Any) -> Run:
+def decode(data: Any) -> CpuRun:
     """Empties `data` as it goes, so that a large run is not in memory twice."""
     reader = _Reader(data)
     pending = typed(list, data["processes"])[::-1]
     data["processes"].clear()
-    return Run(
+    return CpuRun(
         name=typed(str, data["name"]),
         tool=typed(str, data["tool"]),
         command=tuple(typed(str, word) for word in data["command"]),
@@ -140,11 +140,11 @@ class _Reader:
     def __init__(self, data: Any) -> None:
         self._first_format = data["format"] == 1
         self._functions = [
-            Function(typed(str, f["name"]), optional(f["file"]), optional(f.get("module")))
+            ProfiledFunction(typed(str, f["name"]), optional(f["file"]), optional(f.get("module")))
             for f in data["functions"]
         ]
         self._frames = [
-            Frame(
+            StackFrame(
                 self._functions[f["function"]],
                 optional(f["file"]),
                 typed(int, f["line"]),
@@ -166,7 +166,7 @@ class _Reader:
             build_id=optional(data["build_id"]),
             samples=self._samples(data["samples"]),
             calls=tuple(
-                Call(site(c["site"]), self._functions[c["callee"]], _count(c["count"]))
+                CallCount(site(c["site"]), self._functions[c["callee"]], _count(c["count"]))
                 for c in data["calls"]
             ),
             pid=None if data.get("pid") is None else _count(data["pid"]),
@@ -174,7 +174,7 @@ class _Reader:
             rank=None if data.get("rank") is None else _count(data["rank"]),
             cpu_seconds=None if spent is None else amount(spent),
             timelines=tuple(
-                Timeline(
+                ThreadTimeline(
                     _count(line["thread"]),
                     tuple(None if n is None else self._stacks[n] for n in line["stacks"]),
                 )
@@ -191,12 +191,12 @@ class _Reader:
         if "counters" not in data:
             return tuple(self._sample(*row) for row in rows)
         return tuple(
-            self._new_sample(*row, Counters(*map(_count, counts)) if counts else None)
+            self._new_sample(*row, HardwareCounters(*map(_count, counts)) if counts else None)
             for row, counts in zip(rows, data["counters"], strict=True)
         )
 
     def _new_sample(
-        self, stack: int, microseconds: int, thread: int, counters: Counters | None = None
+        self, stack: int, microseconds: int, thread: int, counters: HardwareCounters | None = None
     ) -> Sample:
         seconds = amount(microseconds) / _MICROSECONDS
         return Sample(self._stacks[stack], seconds, _count(thread), counters)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hmppbuild.profile.cpu.model import Run
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.formats import format_of
 from hmppbuild.store.run_files import LATEST, Loaded, RunFiles
@@ -11,7 +11,7 @@ from hmppbuild.store.run_layout import FORMAT, decode, encode
 _SUFFIX = ".run.json"
 
 
-def save_run(folder: ReportFolder, run: Run) -> Run:
+def save_run(folder: ReportFolder, run: CpuRun) -> CpuRun:
     """Store `run`, and return it under the name that it got from `RunFiles.reserve`."""
     files = RunFiles(folder, _SUFFIX)
     # A later version's `latest` is not ours to replace, and this run must not be lost for that.
@@ -21,5 +21,5 @@ def save_run(folder: ReportFolder, run: Run) -> Run:
     return run
 
 
-def load_runs(folder: ReportFolder) -> Loaded[Run]:
+def load_runs(folder: ReportFolder) -> Loaded[CpuRun]:
     return RunFiles(folder, _SUFFIX).read(FORMAT, decode)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.owners import has_ended, is_older, own_name, owned
+from hmppbuild.store.temp_names import has_ended, is_older, own_name, owned
 
 # Longer than a batch system lets a job on another host live.
 _ABANDONED_SECONDS = 30 * 24 * 3600

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hmppbuild.port.verify.results import Fault, Place
 from hmppbuild.store.atomic import write_atomically
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.formats import refuse_newer
 from hmppbuild.store.run_files import typed
+from hmppbuild.verify.results import Fault, PatchedLine
 
 FORMAT = 1
 
@@ -56,15 +56,15 @@ def _path(folder: ReportFolder) -> Path:
     return folder.data / "hmpp-verification.json"
 
 
-def _encode(place: Place) -> dict[str, Any]:
+def _encode(place: PatchedLine) -> dict[str, Any]:
     versions = {"original": place.original, "patched": place.patched}
     lines = {name: {"sha256": digest, "line": line} for name, (digest, line) in versions.items()}
     return {"file": place.file, "action": place.action, **lines}
 
 
-def _decode(data: Any) -> Place:
+def _decode(data: Any) -> PatchedLine:
     original, patched = (
         (typed(str, data[name]["sha256"]), typed(int, data[name]["line"]))
         for name in ("original", "patched")
     )
-    return Place(typed(str, data["file"]), typed(str, data["action"]), original, patched)
+    return PatchedLine(typed(str, data["file"]), typed(str, data["action"]), original, patched)

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.analysis import function, limits
-from hmppbuild.analysis.effects.excess import within_limits
-from hmppbuild.analysis.effects.local import summarise
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.findings import Verdict
+from hmppbuild.analysis.ipa.modref import summarise
+from hmppbuild.analysis.ipa.over_limit import within_limits
 from hmppbuild.frontend.c import translate
 
 pytestmark = pytest.mark.needs("gcc")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hmppbuild.analysis.dependence import coverage
+from hmppbuild.analysis.dependence import exposed_reads as coverage
 from hmppbuild.analysis.dependence.tester import DependenceTester
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import Replies, judge_function

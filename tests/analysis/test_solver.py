@@ -13,14 +13,14 @@ from hmppbuild.analysis.dependence.overlap import Equation, overlap, slab_of
 from hmppbuild.analysis.dependence.solver import Solver
 from hmppbuild.analysis.dependence.tester import DependenceTester
 from hmppbuild.analysis.symbolic import conditions
-from hmppbuild.analysis.symbolic.addresses import Address, Field, Origin, Root, Subscript
+from hmppbuild.analysis.symbolic.addresses import Address, Field, Root, RootKind, Subscript
 from hmppbuild.analysis.symbolic.conditions import all_of, any_of, at_least, equal, unequal
-from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols, Twins
 
 SYMBOLS = Symbols()
 SIDE = range(5)
-X, Y, Z = (Poly.of(SYMBOLS.atom(Form.COUNTER, 1, (0, SIDE[-1]))) for _ in range(3))
+X, Y, Z = (Poly.of(SYMBOLS.atom(AtomKind.COUNTER, 1, (0, SIDE[-1]))) for _ in range(3))
 DERIVED = {
     SYMBOLS.floor(X + Y, 3): lambda x, y, z: (x + y) // 3,
     SYMBOLS.quotient(X - Z, Poly.of(2)): lambda x, y, z: int((x - z) / 2),
@@ -81,9 +81,9 @@ def test_implication_for_some_value_of_a_case_s_own(premise, cases):
 
 
 def test_paths_in_one_slab_meet_in_no_two_iterations():
-    outer, counter, inner = (SYMBOLS.atom(Form.COUNTER, 1 << depth) for depth in range(3))
+    outer, counter, inner = (SYMBOLS.atom(AtomKind.COUNTER, 1 << depth) for depth in range(3))
     i, j, k = map(Poly.of, (outer, counter, inner))
-    root, twins = Root(Origin.ARGUMENT, "a"), Twins(SYMBOLS, 1)
+    root, twins = Root(RootKind.ARGUMENT, "a"), Twins(SYMBOLS, 1)
     members = [(Field("cell", "u"),), (Field("cell", "v"),), ()]
     addresses = [
         Address(root, (Subscript(x, ZERO, ONE * 80, True), *member, last), ir.FloatType(8))
@@ -109,7 +109,7 @@ def test_a_problem_that_was_solved_before_costs_the_same(monkeypatch):
 @seeded
 @given(*[st.integers(-6, 6)] * 5, st.integers(0, 3), st.booleans())
 def test_the_quick_tests_rule_out_only_what_isl_does(a, b, c, offset, low, width, any_iteration):
-    counter = SYMBOLS.atom(Form.COUNTER, 1)
+    counter = SYMBOLS.atom(AtomKind.COUNTER, 1)
     record = SimpleNamespace(frame=SimpleNamespace(depth=0, counter=counter))
     tester = DependenceTester(record, SYMBOLS, Solver(), bool)
     i, n = Poly.of(counter), SYMBOLS.unknown(0)

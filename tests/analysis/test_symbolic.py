@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from hmppbuild.analysis.dependence.solver import Solver
 from hmppbuild.analysis.dependence.strides import linearised
 from hmppbuild.analysis.symbolic.conditions import equal, unequal
-from hmppbuild.analysis.symbolic.polynomials import ZERO, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ZERO, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols
 
 SYMBOLS = Symbols()
-ATOMS = [SYMBOLS.atom(Form.OPAQUE, varies) for varies in (0, 0, 1, 1)]
+ATOMS = [SYMBOLS.atom(AtomKind.OPAQUE, varies) for varies in (0, 0, 1, 1)]
 small = st.integers(-9, 9)
 points = st.lists(small, min_size=len(ATOMS), max_size=len(ATOMS))
 seeded = settings(derandomize=True, deadline=None, max_examples=150)

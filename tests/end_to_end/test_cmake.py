@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 import hmppbuild
-from hmppbuild.pipeline.listing.built import built_project
-from hmppbuild.pipeline.listing.links import closed_objects
+from hmppbuild.driver.compile_db.built import built_project
+from hmppbuild.driver.compile_db.links import closed_objects
 from hmppbuild.store.folder import ReportFolder
 from tests.end_to_end.projects import MAIN, cache_hits, example, hottest
 from tests.workspace import Workspace, fortran_shift, shift, sizes, statuses, verdicts

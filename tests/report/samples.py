@@ -14,12 +14,19 @@ from hmppbuild.analysis.findings import (
     UnitFindings,
     Verdict,
 )
-from hmppbuild.profile.cpu.model import Call, Frame, Function, Process, Run, Sample
+from hmppbuild.profile.cpu.model import (
+    CallCount,
+    CpuRun,
+    Process,
+    ProfiledFunction,
+    Sample,
+    StackFrame,
+)
 from hmppbuild.profile.gpu import model as gpu
 from hmppbuild.report.assemble import assemble
 from hmppbuild.report.document import FileStatus, Status
 from hmppbuild.report.gpu.assemble import Measurements
-from hmppbuild.report.gpu.origin import Origin
+from hmppbuild.report.gpu.origin import KernelSource
 
 ROOT = Path("/project")
 FILE = "/project/src/a.c"
@@ -52,17 +59,20 @@ def run(samples, calls=(), *, file=FILE, **changes):
     """Samples are (function, line, seconds); calls are (function, line, callee, count)."""
 
     def stack(function, line):
-        return (Frame(Function(function, file), file, line),)
+        return (StackFrame(ProfiledFunction(function, file), file, line),)
 
     process = Process(
         "app",
         None,
         tuple(Sample(stack(name, line), seconds) for name, line, seconds in samples),
-        tuple(Call(stack(name, line), Function(to, file), n) for name, line, to, n in calls),
+        tuple(
+            CallCount(stack(name, line), ProfiledFunction(to, file), n)
+            for name, line, to, n in calls
+        ),
     )
     given = {"name": "run1", "tool": "gprof", "command": ("./app",), "recorded": "", "status": 0}
     given |= {"cpu_seconds": sum(sample[2] for sample in samples), "wall_seconds": 1, "sources": ()}
-    return Run(period_seconds=0.01, processes=(process,), **(given | changes))
+    return CpuRun(period_seconds=0.01, processes=(process,), **(given | changes))
 
 
 def kernel(name, total_us=100.0, sectors=None, launches=2):
@@ -72,11 +82,11 @@ def kernel(name, total_us=100.0, sectors=None, launches=2):
         counts[f"l1tex__t_requests_pipe_lsu_mem_global_op_{op}.sum"] = 1000
         counts[f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum"] = 1000 * each
     counters = tuple(
-        gpu.Counter(key, "", gpu.Statistic(launches, launches * count, count, count))
+        gpu.GpuCounter(key, "", gpu.Statistic(launches, launches * count, count, count))
         for key, count in sorted(counts.items())
     )
     time = None if total_us is None else gpu.Statistic(launches, total_us)
-    return gpu.Kernel(
+    return gpu.MeasuredKernel(
         name, launches, time, ((gpu.Shape((8, 1, 1), (128, 1, 1)), launches),), counters
     )
 
@@ -116,14 +126,17 @@ def full_document(root, name="dot.c", text=SOURCE, words="dot"):
         ),
     )
     counted = kernel(words, 300.0, (4, 32))
-    named = gpu.Counter(words, words, gpu.Statistic.of(0.5))
+    named = gpu.GpuCounter(words, words, gpu.Statistic.of(0.5))
     on_gpu = gpu_run(
         replace(counted, counters=(*counted.counters, named)),
         kernel("library", 100.0),
         name=words,
         warnings=(f"Later launches of {words} were not profiled.",),
-        transfers=(gpu.Transfers(gpu.Direction.TO_DEVICE, 3, 4_000_000, 600.0),),
-        events=(gpu.Event(gpu.Direction.TO_DEVICE, 0, 600), gpu.Event(words, 700, 300)),
+        transfers=(gpu.Transfers(gpu.CopyDirection.TO_DEVICE, 3, 4_000_000, 600.0),),
+        events=(
+            gpu.TimelineEvent(gpu.CopyDirection.TO_DEVICE, 0, 600),
+            gpu.TimelineEvent(words, 700, 300),
+        ),
         devices=(words,),
         source=words,
     )
@@ -136,6 +149,6 @@ def full_document(root, name="dot.c", text=SOURCE, words="dot"):
         ],
         runs=[run(samples, [("main", 9, words, 1200)], file=file, name=words, command=(words,))],
         root=root,
-        gpu=Measurements((on_gpu,), origins={words: Origin(file, 4, words, 5)}),
+        gpu=Measurements((on_gpu,), origins={words: KernelSource(file, 4, words, 5)}),
         notices=[f"Mind {words}."],
     )

@@ -3,11 +3,11 @@ from dataclasses import astuple, replace
 import pytest
 
 from hmppbuild.analysis.findings import UnitFindings, Verdict
-from hmppbuild.analysis.traffic.model import Precision
-from hmppbuild.port.plan.details import Details, KernelDetail
-from hmppbuild.port.plan.entries import Answer, TimeLoop, Work
-from hmppbuild.port.plan.roofline import Launch
-from hmppbuild.profile.cpu.model import Frame, Function, Sample
+from hmppbuild.analysis.sections.model import Precision
+from hmppbuild.plan.details import Details, KernelDetail
+from hmppbuild.plan.entries import Answer, TimeLoop, WorkEntry
+from hmppbuild.plan.roofline import Launch
+from hmppbuild.profile.cpu.model import ProfiledFunction, Sample, StackFrame
 from hmppbuild.report.overview import Overview
 from hmppbuild.report.plan.assemble import Planning
 from tests.report.samples import FILE, document, loop, run
@@ -112,7 +112,10 @@ def test_the_innermost_loop_around_a_kernel_keeps_its_own_time(driver, own, expe
 def test_no_change_of_a_loop_that_only_prints_makes_a_gpu_pay(callee, answer):
     measured = run([("f", 11, 1)], tool="sampler", sampler="perf")
     (process,) = measured.processes
-    stack = (*process.samples[0].stack, Frame(Function(callee, None, "libc.so.6"), None, 0))
+    stack = (
+        *process.samples[0].stack,
+        StackFrame(ProfiledFunction(callee, None, "libc.so.6"), None, 0),
+    )
     measured = replace(measured, processes=(replace(process, samples=(Sample(stack, 1),)),))
     assert report_of([loop(10, Verdict.SERIAL)], measured).outlook.answer is answer
 
@@ -123,7 +126,7 @@ def test_an_answer_that_excluded_files_spoil_says_so():
 
 
 def test_a_tiny_kernel_is_not_recommended_and_a_time_loop_that_never_ran_is_not_shown():
-    tiny = KernelDetail(Work(2, 24, 24, None, Precision.DOUBLE, "3", 6, 72), Launch(24, 1 / 3))
+    tiny = KernelDetail(WorkEntry(2, 24, 24, None, Precision.DOUBLE, "3", 6, 72), Launch(24, 1 / 3))
     around = tuple(TimeLoop(FILE, line, "f", ("a",), (), None) for line in (1, 30))
     planning = Planning(detail=lambda places: Details((tiny,), around))
     loops = [loop(1, Verdict.SERIAL, length=20, driver=True), loop(10, depth=2)]

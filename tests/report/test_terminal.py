@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.analysis.findings import UnitFindings
-from hmppbuild.pipeline.listing.loose import loose_project
-from hmppbuild.pipeline.report import make_report
+from hmppbuild.driver.compile_db.from_paths import loose_project
+from hmppbuild.driver.report import make_report
 from hmppbuild.report.gpu.assemble import Measurements
 from hmppbuild.report.terminal import print_summary
 from hmppbuild.store.folder import ReportFolder

@@ -51,7 +51,7 @@ def test_a_function_past_the_limit_on_tokens_spares_the_next(monkeypatch, tmp_pa
 def test_a_procedure_past_the_limit_keeps_its_loops_and_callees(monkeypatch, tmp_path):
     monkeypatch.setattr("hmppbuild.frontend.fortran.parsing.overlong.PROCEDURE_STATEMENTS", 3)
     source = Path(__file__).parent / "sources/long.f90"
-    file = fortran.parse(source.read_text(), source, tmp_path, fortran.Options())
+    file = fortran.parse(source.read_text(), source, tmp_path, fortran.FortranOptions())
     unit = fortran.lower(file, {})
     failures = {each.name: each.failure for each in unit.functions if each.failure}
     assert failures == {"long": "it is longer than the limit of 3 statements"}

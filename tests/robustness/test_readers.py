@@ -7,18 +7,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hmppbuild.driver.compile_db.database import named_files, read_database
+from hmppbuild.driver.compile_db.steps import read_steps
 from hmppbuild.errors import UserError
-from hmppbuild.frontend.fortran import Options
+from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.frontend.fortran.layout import with_layout
-from hmppbuild.frontend.fortran.parsing.lines import Line
+from hmppbuild.frontend.fortran.parsing.lines import SourceLine
 from hmppbuild.frontend.fortran.parsing.normaliser import normalise
 from hmppbuild.launcher.response import expand, split
-from hmppbuild.pipeline.listing.database import named_files, read_database
-from hmppbuild.pipeline.listing.steps import read_steps
 from hmppbuild.store.archives import read_members
 
 QUICK = settings(derandomize=True, max_examples=100, deadline=None, database=None)
-FIXED = Options(fixed_form=True)
+FIXED = FortranOptions(fixed_form=True)
 
 
 def joined(*pieces):
@@ -78,7 +78,7 @@ def test_a_damaged_archive_gives_members_or_none(folder, at, cut, noise):
 @QUICK
 @given(st.lists(joined(" " * 6, " " * 60, "\t", *"1&'!c;é\udce9", "2h", "x=", "c$omp", "+y")))
 def test_any_lines_get_a_layout_or_a_refusal_and_keep_their_places(texts):
-    lines = [Line("a.f", n, text) for n, text in enumerate(texts, 1) if text.strip()]
+    lines = [SourceLine("a.f", n, text) for n, text in enumerate(texts, 1) if text.strip()]
     with suppress(UserError):
         for sentence in normalise(lines, with_layout(FIXED, lines)):
             assert len(sentence.code) == len(sentence.offsets)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.errors import UserError
-from hmppbuild.frontend.fortran import Options
+from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.frontend.fortran.layout import with_layout
-from hmppbuild.frontend.fortran.parsing.lines import Line
+from hmppbuild.frontend.fortran.parsing.lines import SourceLine
 from tests.workspace import Workspace, shift, statuses, verdicts
 
 SOURCES = Path(__file__).parent / "sources"
@@ -94,8 +94,8 @@ def test_the_width_is_told_from_includes_too_and_never_guessed_in_doubt(tmp_path
 
 
 def layout(*texts):
-    lines = [Line("a.f", number, " " * 6 + text) for number, text in enumerate(texts, 1)]
-    return with_layout(Options(fixed_form=True), lines)
+    lines = [SourceLine("a.f", number, " " * 6 + text) for number, text in enumerate(texts, 1)]
+    return with_layout(FortranOptions(fixed_form=True), lines)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_code_that_needs_its_columns_or_its_ampersand_tells_the_layout():
     assert layout("call f(a,".ljust(66) + "b)").line_length == 0
     assert layout("print *, 'a".ljust(66) + "b'").line_length == 0
     assert not layout("a(i) = 2 &", "+ a(i-1)").fixed_form
-    assert layout("a(i) = 2".ljust(66) + "&") == Options(fixed_form=True)
+    assert layout("a(i) = 2".ljust(66) + "&") == FortranOptions(fixed_form=True)
 
 
 @pytest.mark.needs("gcc")

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmppbuild import ir
-from hmppbuild.analysis.transfers.clauses import arithmetic
+from hmppbuild.analysis.audit.data_clauses.clauses import arithmetic
 from tests.reports import Analysis
 
 FOLDER = Path(__file__).parent / "transfers"

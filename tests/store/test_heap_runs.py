@@ -6,17 +6,17 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hmppbuild.profile.cpu.model import Frame, Function
-from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapRun, Profiler, Usage
+from hmppbuild.profile.cpu.model import ProfiledFunction, StackFrame
+from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapRun, HeapUsage, Profiler
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.heap_runs import load_heap_runs, save_heap_run
 from tests.report.samples import document
 
 FORMAT_1 = Path(__file__).with_name("format-1.heap.json").read_bytes()
 STACK = (
-    Frame(Function("main", "/p/a.c", "app"), "/p/a.c", 7, outlined=True),
-    Frame(Function("get", "/p/a.h", "app"), "/p/a.h", 2, inlined=True),
-    Frame(Function("strdup", None, "libc.so.6"), None, 0),
+    StackFrame(ProfiledFunction("main", "/p/a.c", "app"), "/p/a.c", 7, outlined=True),
+    StackFrame(ProfiledFunction("get", "/p/a.h", "app"), "/p/a.h", 2, inlined=True),
+    StackFrame(ProfiledFunction("strdup", None, "libc.so.6"), None, 0),
 )
 RUN = HeapRun(
     name="run1",
@@ -24,7 +24,9 @@ RUN = HeapRun(
     command=("./app", "9"),
     recorded="2026-01-02T03:04:05.000006+00:00",
     status=3,
-    processes=(HeapProcess("/p/app", 1, True, (Allocations(STACK, Usage(4, 400, 200, 100)),), 64),),
+    processes=(
+        HeapProcess("/p/app", 1, True, (Allocations(STACK, HeapUsage(4, 400, 200, 100)),), 64),
+    ),
     sources=(("/p/a.c", "ab12"),),
     line_hashes=(("/p/a.c", (5, 6)),),
     warnings=("Mind this.",),

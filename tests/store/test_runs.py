@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.profile.cpu.model import (
-    Call,
-    Counters,
-    Frame,
-    Function,
+    CallCount,
+    CpuRun,
+    HardwareCounters,
     Process,
-    Run,
+    ProfiledFunction,
     Sample,
-    Timeline,
+    StackFrame,
+    ThreadTimeline,
 )
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.run_files import LATEST
@@ -21,10 +21,13 @@ from hmppbuild.store.runs import load_runs, save_run
 
 RELEASED = json.loads(Path(__file__).with_name("format-1.run.json").read_text())
 SECOND = json.loads(Path(__file__).with_name("format-2.run.json").read_text())
-SOLVE = Function("solve", "/src/a.c")
-STACK = (Frame(SOLVE, "/src/a.c", 4), Frame(Function("step", "/src/a.h"), "/src/a.h", 2))
-CALL = Call((Frame(Function("main", None), None, 0),), SOLVE, 7)
-RUN = Run(
+SOLVE = ProfiledFunction("solve", "/src/a.c")
+STACK = (
+    StackFrame(SOLVE, "/src/a.c", 4),
+    StackFrame(ProfiledFunction("step", "/src/a.h"), "/src/a.h", 2),
+)
+CALL = CallCount((StackFrame(ProfiledFunction("main", None), None, 0),), SOLVE, 7)
+RUN = CpuRun(
     name="before",
     tool="gprof",
     command=("./app", "100"),
@@ -37,9 +40,9 @@ RUN = Run(
     sources=(("/src/a.c", "00"),),
 )
 SINE = (
-    Frame(Function("solve", "/src/a.c", "app"), "/src/a.c", 4, outlined=True),
-    Frame(Function("step", "/src/a.h", "app"), "/src/a.h", 2, inlined=True),
-    Frame(Function("sin", None, "libm.so.6"), None, 0),
+    StackFrame(ProfiledFunction("solve", "/src/a.c", "app"), "/src/a.c", 4, outlined=True),
+    StackFrame(ProfiledFunction("step", "/src/a.h", "app"), "/src/a.h", 2, inlined=True),
+    StackFrame(ProfiledFunction("sin", None, "libm.so.6"), None, 0),
 )
 SAMPLED = replace(
     RUN,
@@ -50,13 +53,13 @@ SAMPLED = replace(
         Process(
             "/build/app",
             "ab12",
-            (Sample(SINE, 1.0, 1, Counters(30, 20, 1)), Sample(SINE[:1], 0.25)),
+            (Sample(SINE, 1.0, 1, HardwareCounters(30, 20, 1)), Sample(SINE[:1], 0.25)),
             (),
             pid=41,
             host="node1",
             rank=0,
             cpu_seconds=1.3,
-            timelines=(Timeline(1, (SINE, None, SINE)),),
+            timelines=(ThreadTimeline(1, (SINE, None, SINE)),),
         ),
         Process("/build/app", "ab12", (Sample((*SINE[:2], SINE[2]), 0.25),), (), rank=1),
     ),

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.symbolic.conditions import Condition
-from hmppbuild.analysis.symbolic.polynomials import Atom, Form
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind
 
 _LARGEST_GUARD = 14
 
@@ -36,7 +36,7 @@ def guards_of(access: Access, about: set[Atom]) -> list[Condition]:
         if id(condition) in domain or size + condition.size > _LARGEST_GUARD:
             continue
         atoms = atoms_of([condition])
-        if not atoms.isdisjoint(about) or any(atom.form is Form.COUNTER for atom in atoms):
+        if not atoms.isdisjoint(about) or any(atom.form is AtomKind.COUNTER for atom in atoms):
             kept.append(condition)
             size += condition.size
     return kept

@@ -16,7 +16,7 @@ from hmppbuild.analysis.symbolic.conditions import (
     equal,
     negate,
 )
-from hmppbuild.analysis.symbolic.polynomials import Atom, Form, Monomial, Poly
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind, Monomial, Poly
 
 _MOST_CASE_SPLITS = 10
 """Each definition with cases may double the search. Those beyond this number are left out."""
@@ -87,23 +87,23 @@ def _meaning_of(monomial: Monomial) -> _Meaning:
     if len(monomial) == 2:
         return _Meaning(bounds, _product(*map(Poly.of, monomial)))
     atom = monomial[0]
-    if len(monomial) > 2 or atom.form in (Form.LOAD, Form.OPAQUE):
+    if len(monomial) > 2 or atom.form in (AtomKind.LOAD, AtomKind.OPAQUE):
         return _Meaning(bounds)
-    if atom.form is Form.COUNTER:
+    if atom.form is AtomKind.COUNTER:
         return _Meaning(bounds, exact=True)
-    if atom.form is Form.WRAP:
-        turns = Atom(atom.serial, Form.OPAQUE, atom.varies)
+    if atom.form is AtomKind.WRAP:
+        turns = Atom(atom.serial, AtomKind.OPAQUE, atom.varies)
         wrapped = equal(atom.operands[0] - value, Poly.of(turns) * atom.modulus)
         return _Meaning(bounds, wrapped, exact=True, helper=(turns,))
     first, second = atom.operands
-    if atom.form is Form.FLOOR:
+    if atom.form is AtomKind.FLOOR:
         return _Meaning(bounds, _below(first - value * second, second), exact=True)
     if atom.condition:
         cases = (
             (atom.condition, equal(value, first)),
             (negate(atom.condition), equal(value, second)),
         )
-    elif atom.form is Form.QUOTIENT:
+    elif atom.form is AtomKind.QUOTIENT:
         rest = first - value * second
         cases = (
             (at_least(first), _below(rest, second)),

@@ -21,7 +21,7 @@ from hmppbuild.analysis.symbolic.conditions import (
     equal,
     unequal,
 )
-from hmppbuild.analysis.symbolic.polynomials import Atom, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols, Twins, opened
 
 _WORD = 1 << 32
@@ -179,7 +179,9 @@ class DependenceTester:
             if low == high == 0 and difference.constant is None:
                 options.append(list(separating_conditions(left, right, self._depth)))
                 fixed = not difference.varies >> self._depth
-                if fixed and not any(atom.form is Form.COUNTER for atom in difference.all_atoms()):
+                if fixed and not any(
+                    atom.form is AtomKind.COUNTER for atom in difference.all_atoms()
+                ):
                     yield from self._worded([unequal(difference)])
         for choice in product(*(each or [[]] for each in options)):
             yield from self._worded([condition for part in choice for condition in part])
@@ -219,10 +221,10 @@ class DependenceTester:
                 )
 
     def _is_affine(self, atom: Atom) -> bool:
-        if atom.form is Form.LOAD:
+        if atom.form is AtomKind.LOAD:
             return not atom.varies >> self._depth
-        linear = atom.form is Form.COUNTER or all(each.degree < 2 for each in atom.operands)
-        return linear and atom.form not in (Form.OPAQUE, Form.REMAINDER)
+        linear = atom.form is AtomKind.COUNTER or all(each.degree < 2 for each in atom.operands)
+        return linear and atom.form not in (AtomKind.OPAQUE, AtomKind.REMAINDER)
 
     def _describe(self, a: Access, b: Access, question: _Question, exact: bool) -> Dependence:
         differences = [equation.left - equation.right for equation in question.equations]

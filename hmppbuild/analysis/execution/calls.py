@@ -4,22 +4,22 @@ from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.analysis import limits
-from hmppbuild.analysis.effects.external import library_event
-from hmppbuild.analysis.effects.linking import Callee
-from hmppbuild.analysis.effects.model import Anywhere, Argument, Target
-from hmppbuild.analysis.execution.copies import record_copy
+from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
+from hmppbuild.analysis.execution.copy_in_out import record_copy
 from hmppbuild.analysis.execution.expressions import Evaluator
-from hmppbuild.analysis.execution.machine import Aim, Definition, Machine
+from hmppbuild.analysis.execution.machine import Definition, Machine, Mode
 from hmppbuild.analysis.execution.places import first_element
-from hmppbuild.analysis.execution.sections import Binding, Section
-from hmppbuild.analysis.execution.summarised import Actual, Summarised
-from hmppbuild.analysis.execution.trace import CallRecord, Frame
+from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView
+from hmppbuild.analysis.execution.trace import CallRecord, LoopFrame
+from hmppbuild.analysis.ipa.external_calls import library_event
+from hmppbuild.analysis.ipa.propagate import Callee
+from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Target
+from hmppbuild.analysis.reduction_patterns import function_operator
 from hmppbuild.analysis.symbolic.addresses import (
     Address,
     Value,
     size_of,
 )
-from hmppbuild.analysis.updates import function_operator
 
 
 class CallRunner:
@@ -36,14 +36,16 @@ class CallRunner:
             self._evaluator.value(call.callee)
         actuals = [self._actual(argument) for argument in call.arguments]
         for event in library_event(key, call.name, call.span):
-            machine.happen(event)
+            machine.record_event(event)
         callee = machine.callees.describe(machine.activation.definition.unit_id, key)
         if not (callee and self._follow(call, key, callee, actuals)):
             result = self._summarised.call(call, key, callee, actuals)
             if machine.current and call.result:
                 self._assign(call.result, result)
         if machine.trace and machine.at_top:
-            pointers = tuple(first_element(a) if isinstance(a, Section) else None for a in actuals)
+            pointers = tuple(
+                first_element(a) if isinstance(a, ArrayView) else None for a in actuals
+            )
             machine.trace.calls.append(CallRecord(machine.symbols.tick(), call, pointers))
 
     def folded(self, call: ir.Statement, following: ir.Block) -> ir.Assign | None:
@@ -73,7 +75,7 @@ class CallRunner:
         if isinstance(argument, ir.AddressOf):
             return self._evaluator.places.locate(argument.place)
         value = self._evaluator.value(argument)
-        return Section(value) if isinstance(value, Address) else value
+        return ArrayView(value) if isinstance(value, Address) else value
 
     def _assign(self, result: ir.Name, value: Value) -> None:
         self._machine.write(self._evaluator.places.elements(result), value, result.span, result)
@@ -93,10 +95,10 @@ class CallRunner:
         for argument, actual, parameter in zip(
             call.arguments, actuals, definition.function.parameters, strict=True
         ):
-            if isinstance(argument, ir.AddressOf) and isinstance(actual, Section):
+            if isinstance(argument, ir.AddressOf) and isinstance(actual, ArrayView):
                 record_copy(machine, self._layout, argument.place, actual, parameter)
         share = (allowance - callee.size) // max(callee.calls, 1)
-        share = allowance if machine.aim is Aim.ESTIMATES else share
+        share = allowance if machine.aim is Mode.ESTIMATES else share
         with machine.calling(definition, call, share):
             bound = self._bind(definition.function, actuals)
             result = self._execute(definition) if bound else None
@@ -111,13 +113,13 @@ class CallRunner:
         machine = self._machine
         if self._summary_serves(call, callee):
             return 0
-        if machine.aim is Aim.ESTIMATES:
+        if machine.aim is Mode.ESTIMATES:
             return limits.FOLLOWED_STATEMENTS
         if any(event.rules_out for event in callee.effects.events):
             return limits.FOLLOWED_FOR_ERRORS
         own = self._own_frames()
         directed = any(frame.loop.directives or frame.loop.within for frame in own)
-        if machine.aim is Aim.VERDICTS and own and (directed or not own[-1].ruled_out):
+        if machine.aim is Mode.VERDICTS and own and (directed or not own[-1].ruled_out):
             return limits.FOLLOWED_STATEMENTS
         # Here only values are of use. In C those include pointers to the arrays that it fills.
         return limits.FOLLOWED_FOR_VALUES if machine.in_c or not callee.has_loops else 0
@@ -126,19 +128,19 @@ class CallRunner:
         """A trial asks only what may be written, and no later call's arguments hang on reals."""
         machine, effects = self._machine, callee.effects
         trial = bool(machine.frames) and not machine.trace
-        unrecorded = trial or not (machine.frames or machine.aim is Aim.ESTIMATES)
+        unrecorded = trial or not (machine.frames or machine.aim is Mode.ESTIMATES)
         if unrecorded and _only_inspects(call, callee):
             return True
-        if not (trial or machine.aim is Aim.ARGUMENTS):
+        if not (trial or machine.aim is Mode.ARGUMENTS):
             return False
         if not (call.result or effects.events) and _writes_only_reals(call, callee):
             # In C a summary's write is untyped, and may cost more values than a short callee's own.
             return callee.has_loops or not machine.in_c
         blind = any(isinstance(touch.target, Anywhere) for touch in effects.touches)
         plain = not (blind or any(event.rules_out for event in effects.events))
-        return trial and callee.has_loops and plain and machine.aim is not Aim.ESTIMATES
+        return trial and callee.has_loops and plain and machine.aim is not Mode.ESTIMATES
 
-    def _own_frames(self) -> tuple[Frame, ...]:
+    def _own_frames(self) -> tuple[LoopFrame, ...]:
         machine = self._machine
         return machine.frames if machine.at_top else machine.frames[: machine.stack[1].depth]
 
@@ -148,9 +150,9 @@ class CallRunner:
             return False
         outermost = call if machine.at_top else machine.stack[1].call
         assert outermost is not None
-        spared = not prospects.matters(outermost, self._own_frames())
-        prospects.spared |= spared
-        return spared
+        skipped_a_call = not prospects.matters(outermost, self._own_frames())
+        prospects.skipped_a_call |= skipped_a_call
+        return skipped_a_call
 
     def _bind(self, function: ir.Function, actuals: list[Actual]) -> bool:
         """Give the parameters their values. False if an array cannot be matched with its actual."""
@@ -158,17 +160,17 @@ class CallRunner:
         arrays = []
         for parameter, actual in zip(function.parameters, actuals, strict=True):
             if parameter.storage is not ir.Storage.REFERENCE:
-                value = first_element(actual) if isinstance(actual, Section) else actual
+                value = first_element(actual) if isinstance(actual, ArrayView) else actual
                 cell = Address(machine.create(parameter), (), parameter.type)
                 machine.memory.store(machine.state, cell, value)
                 continue
-            assert isinstance(actual, Section)
+            assert isinstance(actual, ArrayView)
             if isinstance(parameter.type, ir.ArrayType) and parameter.type.lower is not None:
                 arrays.append((parameter, actual))
                 actual = layout.elements(actual)
             elif not isinstance(parameter.type, ir.ArrayType):
-                actual = Section(layout.viewed(first_element(actual), parameter.type))
-            machine.bindings[parameter.key] = Binding(actual)
+                actual = ArrayView(layout.viewed(first_element(actual), parameter.type))
+            machine.bindings[parameter.key] = ArgumentBinding(actual)
         for parameter in function.parameters:
             layout.declare(parameter.type)
         for parameter, actual in arrays:
@@ -178,17 +180,17 @@ class CallRunner:
             machine.bindings[parameter.key] = binding
         return True
 
-    def _array_binding(self, dummy: ir.Type, actual: Section) -> Binding | None:
+    def _array_binding(self, dummy: ir.Type, actual: ArrayView) -> ArgumentBinding | None:
         section = self._layout.elements(actual)
         same_size = size_of(section.address.type) == size_of(ir.scalar_of(dummy))
         if len(section.axes) == ir.rank_of(dummy) and same_size:
             dimensions = self._layout.dimensions(dummy, None, section.axes)
             pairs = list(zip(dimensions, section.axes, strict=True))[1:]
             if all(dimension.extent == axis.length for dimension, axis in pairs):
-                return Binding(section)
+                return ArgumentBinding(section)
         if actual.axes:
             return None
-        return Binding(Section(first_element(section)), in_sequence=True)
+        return ArgumentBinding(ArrayView(first_element(section)), in_sequence=True)
 
     def _execute(self, definition: Definition) -> Value:
         machine, function = self._machine, definition.function
@@ -219,13 +221,15 @@ def _only_inspects(call: ir.Call, callee: Callee) -> bool:
         bool(passed)
         and all(isinstance(each, ir.FloatType | ir.OpaqueType) for each in passed)
         and not callee.effects.events
-        and all(isinstance(t.target, Argument) and not t.write for t in callee.effects.touches)
+        and all(
+            isinstance(t.target, ArgumentTarget) and not t.write for t in callee.effects.touches
+        )
     )
 
 
 def _writes_only_reals(call: ir.Call, callee: Callee) -> bool:
     def is_real(target: Target) -> bool:
-        if isinstance(target, Argument) and target.position < len(call.arguments):
+        if isinstance(target, ArgumentTarget) and target.position < len(call.arguments):
             type_ = call.arguments[target.position].type
             return isinstance(type_, ir.PointerType) and _is_real(type_.target)
         return isinstance(target, ir.Variable) and _is_real(target.type)
@@ -246,7 +250,7 @@ def _agree(function: ir.Function, call: ir.Call, actuals: list[Actual]) -> bool:
     if len(function.parameters) != len(actuals):
         return False
     return all(
-        isinstance(actual, Section)
+        isinstance(actual, ArrayView)
         if parameter.storage is ir.Storage.REFERENCE
         else _same_form(parameter.type, argument.type)
         for parameter, argument, actual in zip(

@@ -4,10 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 from hmppbuild import ir
-from hmppbuild.analysis.execution.layout import Layout
+from hmppbuild.analysis.execution.layout import ArrayLayout
 from hmppbuild.analysis.execution.machine import Machine
 from hmppbuild.analysis.execution.places import Locator, first_element
-from hmppbuild.analysis.symbolic.addresses import CONSTANT, Address, Origin, Promise, Root, Value
+from hmppbuild.analysis.symbolic.addresses import (
+    CONSTANT,
+    Address,
+    RestrictPromise,
+    Root,
+    RootKind,
+    Value,
+)
 from hmppbuild.analysis.symbolic.conditions import (
     FALSE,
     TRUE,
@@ -47,7 +54,7 @@ class Evaluator:
         self._memory = machine.memory
         self._as_integers: dict[Root, None] = {}
         """The objects whose addresses were converted to integers."""
-        self.layout = Layout(machine, self.integer)
+        self.layout = ArrayLayout(machine, self.integer)
         self.places = Locator(machine, self.layout, self.integer, self.pointer)
 
     def integer(self, expression: ir.Expression) -> Poly:
@@ -139,13 +146,18 @@ class Evaluator:
     def _name(self, name: ir.Name) -> Value:
         machine, variable = self._machine, name.variable
         root = machine.roots.get(variable.key)
-        if root and root.sealed and not name.associated and variable.key not in machine.bindings:
+        if (
+            root
+            and root.non_escaping
+            and not name.associated
+            and variable.key not in machine.bindings
+        ):
             value = machine.read_sealed(root, name)
         else:
             section = self.places.elements(name)
             root, value = section.address.root, machine.read(section, name.span, name)
-        if variable.restrict and isinstance(value, Address) and root.born:
-            return Address(*value[:-1], Promise(root.born, self._symbols.tick()))
+        if variable.restrict and isinstance(value, Address) and root.created_at:
+            return Address(*value[:-1], RestrictPromise(root.created_at, self._symbols.tick()))
         return value
 
     def _count(self, type_: ir.Type, intrinsic: bool = False) -> None:
@@ -230,7 +242,7 @@ class Evaluator:
                 return _NULL
             made = self._memory.unknown(target)
             assert isinstance(made, Address)
-            made.root.kin = tuple(self._as_integers)
+            made.root.copied_from = tuple(self._as_integers)
             return made
         if isinstance(value, Address):
             self._as_integers.update(dict.fromkeys(value.root.alternatives))
@@ -290,7 +302,7 @@ _EVALUATIONS: dict[type, Callable[[Evaluator, Any], Value]] = {
 
 def _is_there(value: Value) -> bool:
     """Whether it is certainly not null. A global may be weak, and an allocatable unallocated."""
-    if not isinstance(value, Address) or value.root.origin is not Origin.VARIABLE:
+    if not isinstance(value, Address) or value.root.origin is not RootKind.VARIABLE:
         return False
     variable = value.root.variable
     assert variable is not None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hmppbuild.analysis.execution.trace import Frame, Missing
+from hmppbuild.analysis.execution.trace import LoopFrame, Missing
 from hmppbuild.analysis.symbolic.conditions import (
     FALSE,
     TRUE,
@@ -12,7 +12,7 @@ from hmppbuild.analysis.symbolic.conditions import (
     any_of,
     at_least,
 )
-from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols
 
 _LONGEST_LOOP = 1 << 62
@@ -33,7 +33,7 @@ class Header:
     """The above holds only because the loop has to end by this test; so not if it has an exit."""
 
 
-def counted(symbols: Symbols, frame: Frame, first: Poly, last: Poly, step: Poly) -> Header:
+def counted(symbols: Symbols, frame: LoopFrame, first: Poly, last: Poly, step: Poly) -> Header:
     """A Fortran DO loop."""
     counter, span = Poly.of(frame.counter), last - first
     if by := step.constant:
@@ -45,7 +45,7 @@ def counted(symbols: Symbols, frame: Frame, first: Poly, last: Poly, step: Poly)
     return Header(domain=[any_of((rising, falling))], trips=trips)
 
 
-def tested(symbols: Symbols, frame: Frame, condition: Condition, at_end: bool) -> Header:
+def tested(symbols: Symbols, frame: LoopFrame, condition: Condition, at_end: bool) -> Header:
     """A loop that goes on while a condition holds, given for the present iteration."""
     header, counter = Header(), Poly.of(frame.counter)
     steady = [part for part in condition.conjuncts() if not part.varies >> frame.depth]
@@ -90,7 +90,7 @@ def _limited(symbols: Symbols, header: Header, counter: Poly, room: Poly, step: 
 
 
 def _limit(
-    symbols: Symbols, header: Header, frame: Frame, test: Condition
+    symbols: Symbols, header: Header, frame: LoopFrame, test: Condition
 ) -> tuple[Poly, Poly] | Missing:
     """Write a test as `step * counter <= room`."""
     if test.test not in (Test.AT_LEAST_ZERO, Test.NOT_ZERO):
@@ -98,7 +98,7 @@ def _limit(
     moving = [atom for atom in test.poly.atoms() if atom.varies >> frame.depth]
     if len(moving) != 1:
         return Missing.STOP if frame.counter in moving else Missing.STEP
-    if moving[0].form is Form.WRAP:
+    if moving[0].form is AtomKind.WRAP:
         return _wrapping_limit(symbols, header, frame, test, moving[0])
     slope, start = test.poly.split(frame.counter)
     if moving[0] is not frame.counter or slope.varies >> frame.depth:
@@ -114,7 +114,7 @@ def _limit(
 
 
 def _wrapping_limit(
-    symbols: Symbols, header: Header, frame: Frame, test: Condition, value: Atom
+    symbols: Symbols, header: Header, frame: LoopFrame, test: Condition, value: Atom
 ) -> tuple[Poly, Poly] | Missing:
     """The same for a test of an unsigned or narrow value."""
     assert value.low is not None and value.high is not None

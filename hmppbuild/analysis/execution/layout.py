@@ -5,22 +5,22 @@ from collections.abc import Callable, Hashable
 from hmppbuild import ir
 from hmppbuild.analysis.aliasing import region_of
 from hmppbuild.analysis.execution.machine import Machine
-from hmppbuild.analysis.execution.sections import Axis, Dimension, Section
+from hmppbuild.analysis.execution.sections import ArrayView, Dimension, ViewAxis
 from hmppbuild.analysis.symbolic.addresses import (
     SHAPE,
     Address,
-    Origin,
+    RootKind,
     Subscript,
     byte_offset,
     size_of,
 )
-from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import unwrapped
 
 ADDRESS_SPACE = 1 << 64
 
 
-class Layout:
+class ArrayLayout:
     def __init__(self, machine: Machine, integer: Callable[[ir.Expression], Poly]) -> None:
         self._machine = machine
         self._integer = integer
@@ -50,7 +50,7 @@ class Layout:
         return symbols.derived(("size", type_), (), (1, None)) if size is None else Poly.of(size)
 
     def dimensions(
-        self, type_: ir.Type, address: Address | None, axes: tuple[Axis, ...] = ()
+        self, type_: ir.Type, address: Address | None, axes: tuple[ViewAxis, ...] = ()
     ) -> list[Dimension]:
         """Outermost first. What a type leaves open comes from `axes`, else from `address`."""
         if not isinstance(type_, ir.ArrayType):
@@ -70,7 +70,7 @@ class Layout:
         return found
 
     def _dimensions(
-        self, type_: ir.Type, address: Address | None, axes: tuple[Axis, ...]
+        self, type_: ir.Type, address: Address | None, axes: tuple[ViewAxis, ...]
     ) -> list[Dimension]:
         arrays = []
         while isinstance(type_, ir.ArrayType):
@@ -118,13 +118,13 @@ class Layout:
         key = what, address.root, address.steps, stamp
         return machine.symbols.derived(key, (), (least, None), varies=varies)
 
-    def axis(self, length: Poly | None) -> Axis:
+    def axis(self, length: Poly | None) -> ViewAxis:
         """A counter over the elements of a section, which behaves as an innermost loop's."""
         varies = 1 << len(self._machine.frames)
-        counter = self._machine.symbols.atom(Form.COUNTER, varies, (0, None))
+        counter = self._machine.symbols.atom(AtomKind.COUNTER, varies, (0, None))
         if length is not None:
             counter.operands = (length - 1,)
-        return Axis(counter, length)
+        return ViewAxis(counter, length)
 
     def subscripted(self, address: Address, dimension: Dimension, value: Poly) -> Address:
         run = address.last_run()
@@ -151,7 +151,7 @@ class Layout:
             if c.varies
         )
 
-    def elements(self, section: Section) -> Section:
+    def elements(self, section: ArrayView) -> ArrayView:
         """Spell a whole array out as the section of all its elements."""
         if type(section.address.type) is not ir.ArrayType:
             return section
@@ -161,7 +161,7 @@ class Layout:
             value = dimension.lower + Poly.of(axes[-1].counter)
             address = self.subscripted(address, dimension, value)
             exact = exact and dimension.extent is not None
-        return Section(address, axes, exact)
+        return ArrayView(address, axes, exact)
 
     def viewed(self, address: Address, type_: ir.Type) -> Address:
         """The same address, taken to designate a value of this type."""
@@ -170,7 +170,7 @@ class Layout:
         while isinstance(address.type, ir.ArrayType) and not self._alike(address.type, type_):
             first = self.dimensions(address.type, address)[0]
             address = self.subscripted(address, first, first.lower)
-        untouched = not address.steps and address.root.origin is not Origin.VARIABLE
+        untouched = not address.steps and address.root.origin is not RootKind.VARIABLE
         if not untouched and self._alike(address.type, type_):
             return address if address.type is type_ else address.typed(type_)
         punned = not untouched and not self._alike(ir.scalar_of(address.type), ir.scalar_of(type_))
@@ -212,9 +212,9 @@ class Layout:
         key = "address", address.root, address.steps[: len(address.steps) - len(run)]
         varies = address._replace(steps=key[2]).varies if before else address.root.varies
         base = self._machine.symbols.derived(key, varies=varies)
-        return (ZERO if address.root.origin is Origin.CONSTANT else base) + byte_offset(run)
+        return (ZERO if address.root.origin is RootKind.CONSTANT else base) + byte_offset(run)
 
-    def around(self, section: Section, whole_object: bool) -> Section:
+    def around(self, section: ArrayView, whole_object: bool) -> ArrayView:
         """All that a callee could reach by subscripting the pointer that it is given."""
         address, axes, _ = section = self.elements(section)
         last = address.steps[-1] if address.steps else None
@@ -222,12 +222,12 @@ class Layout:
             return section._replace(exact=False)
         if isinstance(last, Subscript):
             anywhere = self._machine.symbols.unknown(1 << len(self._machine.frames))
-            return Section(_moved(address, last, anywhere), exact=False)
-        if address.root.origin is not Origin.VARIABLE and last is None:
-            return self.around(Section(self.advanced(address, ONE, address.type)), whole_object)
+            return ArrayView(_moved(address, last, anywhere), exact=False)
+        if address.root.origin is not RootKind.VARIABLE and last is None:
+            return self.around(ArrayView(self.advanced(address, ONE, address.type)), whole_object)
         if whole_object and last is not None:
             address = Address(address.root, (), ir.VOID, address.named)
-        return Section(address, exact=False)
+        return ArrayView(address, exact=False)
 
 
 def _moved(address: Address, last: Subscript, count: Poly) -> Address:
@@ -238,4 +238,4 @@ def _moved(address: Address, last: Subscript, count: Poly) -> Address:
 def _is_as_declared(address: Address) -> bool:
     """Whether an array at this address has the dimensions of its own declaration."""
     descriptor = isinstance(address.type, ir.ArrayType) and address.type.descriptor
-    return descriptor or bool(address.steps) or address.root.origin is Origin.VARIABLE
+    return descriptor or bool(address.steps) or address.root.origin is RootKind.VARIABLE

@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from hmppbuild import ir
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.events import Event, EventKind
 from hmppbuild.analysis.execution import headers
-from hmppbuild.analysis.execution.changes import ChangeFinder, Changes, Exits
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.headers import Header
+from hmppbuild.analysis.execution.induction import ChangeFinder, Changes, Exits
 from hmppbuild.analysis.execution.machine import Jump, Machine
 from hmppbuild.analysis.execution.naming import Names
-from hmppbuild.analysis.execution.sections import Section
+from hmppbuild.analysis.execution.sections import ArrayView
 from hmppbuild.analysis.execution.state import State, defined_in_all
 from hmppbuild.analysis.execution.trace import (
     Access,
-    Frame,
     Induction,
+    LoopFrame,
     LoopRecord,
     Missing,
     Trace,
 )
-from hmppbuild.analysis.symbolic.addresses import ANYWHERE, Address, Origin, Root, Value
+from hmppbuild.analysis.symbolic.addresses import ANYWHERE, Address, Root, RootKind, Value
 from hmppbuild.analysis.symbolic.conditions import TRUE, Condition, at_least, equal
-from hmppbuild.analysis.symbolic.polynomials import Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import AtomKind, Poly
 from hmppbuild.ir.walk import subexpressions
 
 
@@ -34,13 +34,13 @@ class _Start:
 
     loop: ir.Loop
     state: State
-    index: Section | None = None
+    index: ArrayView | None = None
     bounds: tuple[Poly, Poly, Poly] | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class _Pass:
-    frame: Frame
+    frame: LoopFrame
     changes: Changes
     header: Header
     endless: bool
@@ -98,8 +98,8 @@ class LoopRunner:
 
     def _pass(self, start: _Start, trusting: bool) -> _Pass:
         machine, outer = self._machine, self._machine.frames
-        counter = machine.symbols.atom(Form.COUNTER, 1 << len(outer), (0, None))
-        frame = Frame(start.loop, len(outer), counter, machine.symbols.tick())
+        counter = machine.symbols.atom(AtomKind.COUNTER, 1 << len(outer), (0, None))
+        frame = LoopFrame(start.loop, len(outer), counter, machine.symbols.tick())
         machine.enter((*outer, frame))
         changes = self._changes.find(start.state, frame, lambda: self._turn(start, frame)[0])
         header, endless = self._header(start, frame, changes)
@@ -110,7 +110,7 @@ class LoopRunner:
         machine.enter(outer)
         return done
 
-    def _header(self, start: _Start, frame: Frame, changes: Changes) -> tuple[Header, bool]:
+    def _header(self, start: _Start, frame: LoopFrame, changes: Changes) -> tuple[Header, bool]:
         """Also return whether its test always holds."""
         machine, control = self._machine, start.loop.control
         if isinstance(control, ir.Counted):
@@ -149,7 +149,7 @@ class LoopRunner:
         return self._evaluator.condition(control.condition)
 
     def _turn(
-        self, start: _Start, frame: Frame, learn: bool = False
+        self, start: _Start, frame: LoopFrame, learn: bool = False
     ) -> tuple[Exits, Condition | None]:
         """Run one iteration. With `learn`, the body knows that the loop's test held."""
         machine, loop, control = self._machine, start.loop, start.loop.control
@@ -255,14 +255,14 @@ class LoopRunner:
             if step:
                 yield Induction(root, step)
 
-    def _whole_reads(self, frame: Frame, accesses: list[Access]) -> dict[Root, Access]:
+    def _whole_reads(self, frame: LoopFrame, accesses: list[Access]) -> dict[Root, Access]:
         machine = self._machine
         reads = {}
         for root in dict.fromkeys(access.root for access in accesses if access.write):
-            if machine.current and root.origin is Origin.VARIABLE and root.variable:
+            if machine.current and root.origin is RootKind.VARIABLE and root.variable:
                 trace, machine.trace = machine.trace, None
                 whole = self._evaluator.layout.elements(
-                    Section(Address(root, (), root.variable.type))
+                    ArrayView(Address(root, (), root.variable.type))
                 )
                 machine.trace = trace
                 reads[root] = machine.access(whole, False, frame.loop.header, None)
@@ -319,6 +319,6 @@ def _events_since(trace: Trace, start: int) -> list[Event]:
     for time, event in trace.events[bisect_left(trace.events, start, key=lambda e: e.time) :]:
         around = [aside for aside in asides if aside.start < time < aside.end]
         if all(aside.fatal for aside in around):
-            on_the_way = bool(around) and event.kind is not Happening.STOP
+            on_the_way = bool(around) and event.kind is not EventKind.STOP
             events.append(replace(event, fatal=True) if on_the_way else event)
     return events

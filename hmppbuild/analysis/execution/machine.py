@@ -10,16 +10,16 @@ from typing import NamedTuple, Protocol
 
 from hmppbuild import ir
 from hmppbuild.analysis import limits
-from hmppbuild.analysis.aliasing import Region, kind_of, region_of
-from hmppbuild.analysis.effects.linking import Callee, FunctionId
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.aliasing import MemoryRegion, kind_of, region_of
+from hmppbuild.analysis.events import Event, EventKind
+from hmppbuild.analysis.execution.inlining_heuristic import InliningHeuristic
 from hmppbuild.analysis.execution.memory import Memory
 from hmppbuild.analysis.execution.naming import own_spelling
-from hmppbuild.analysis.execution.prospects import Prospects
-from hmppbuild.analysis.execution.sections import Binding, Dimension, Section
+from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView, Dimension
 from hmppbuild.analysis.execution.state import State
-from hmppbuild.analysis.execution.trace import Access, Frame, TimedEvent, Trace
-from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Origin, Root, Value
+from hmppbuild.analysis.execution.trace import Access, LoopFrame, TimedEvent, Trace
+from hmppbuild.analysis.ipa.propagate import Callee, FunctionId
+from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Root, RootKind, Value
 from hmppbuild.analysis.symbolic.polynomials import Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols, enclosing
 
@@ -44,7 +44,7 @@ class Callees(Protocol):
         """Return the body that the call runs, if there is just one."""
 
 
-class Aim(Enum):
+class Mode(Enum):
     """What an execution is for."""
 
     VERDICTS = auto()
@@ -87,18 +87,18 @@ class Machine:
         self.memory = Memory(self.symbols, activation.definition.unit.strict_aliasing)
         self.callees = callees
         self.stack = [activation]
-        self.frames: tuple[Frame, ...] = ()
+        self.frames: tuple[LoopFrame, ...] = ()
         self.current: State | None = State()
         """None where control cannot be."""
         self.trace: Trace | None = Trace()
         """None during a trial, which only learns what a loop changes."""
         self.judging = True
         """Whether the loops that are met are to be recorded for a verdict."""
-        self.aim = Aim.VERDICTS
-        self.prospects: Prospects | None = None
+        self.aim = Mode.VERDICTS
+        self.prospects: InliningHeuristic | None = None
         """If set, calls are followed only where they bear on a loop that may be parallel."""
         self.roots: dict[str, Root] = {}
-        self.bindings: dict[str, Binding] = {}
+        self.bindings: dict[str, ArgumentBinding] = {}
         """Both by the variable's key."""
         self.created: list[Root] = []
         """The variables that are alive, in the order in which they were made."""
@@ -143,7 +143,7 @@ class Machine:
         roots, alive, typed = self.roots.copy(), len(self.created), self.memory.typed
         saved = self.bindings, self.bounds, self.shapes, self.trace, self.at_top
         self.bindings, self.bounds, self.at_top = self.bindings.copy(), self.bounds.copy(), False
-        self.trace = None if self.aim is Aim.ARGUMENTS else self.trace
+        self.trace = None if self.aim is Mode.ARGUMENTS else self.trace
         self.memory.typed &= definition.unit.strict_aliasing
         depth, began = len(self.frames), self.symbols.tick()
         self.stack.append(Activation(definition, allowance, call, depth, began))
@@ -151,12 +151,12 @@ class Machine:
         for key, root in self.stack.pop().temporaries.items():
             del self.roots[key]
             self.created.append(root)
-        self.bury(alive)
+        self.end_lifetimes(alive)
         self.roots.update(roots)
         self.memory.typed = typed
         self.bindings, self.bounds, self.shapes, self.trace, self.at_top = saved
 
-    def enter(self, frames: tuple[Frame, ...]) -> None:
+    def enter(self, frames: tuple[LoopFrame, ...]) -> None:
         self.frames = frames
         self.memory.depth = len(frames)
 
@@ -180,14 +180,16 @@ class Machine:
         self.created.append(root)
         return root
 
-    def bury(self, since: int, only_sealed: bool = False) -> None:
+    def end_lifetimes(self, since: int, only_sealed: bool = False) -> None:
         """End the life of the variables that were made after the first `since`."""
         dead = self.created[since:]
         del self.created[since:]
         if dead and self.current:
-            self.current.bury([root for root in dead if root.sealed] if only_sealed else dead)
+            self.current.end_lifetimes(
+                [root for root in dead if root.non_escaping] if only_sealed else dead
+            )
 
-    def read(self, section: Section, span: ir.Span, place: ir.Place | None = None) -> Value:
+    def read(self, section: ArrayView, span: ir.Span, place: ir.Place | None = None) -> Value:
         if self.trace:
             self.trace.accesses.append(self.access(section, False, span, place))
         address, axes, exact = section
@@ -200,13 +202,13 @@ class Machine:
         return self.memory.load(self.state, address, text)
 
     def read_sealed(self, root: Root, name: ir.Name) -> Value:
-        """Do what `read` does, for the commonest case: a sealed scalar by its own name."""
+        """Do what `read` does, for the commonest case: a non-escaping scalar by its own name."""
         state, top, type_ = self.state, self.at_top, name.variable.type
         if self.trace:
             time, update = self.symbols.tick(), self.update
             access = Access(
                 Address(root, (), type_, time if top else 0),
-                Region(root, (), kind_of(type_)),
+                MemoryRegion(root, (), kind_of(type_)),
                 False,
                 time,
                 self.frames,
@@ -227,7 +229,7 @@ class Machine:
         return self.memory.load(state, Address(root, (), type_), text)
 
     def write(
-        self, section: Section, value: Value, span: ir.Span, place: ir.Place | None = None
+        self, section: ArrayView, value: Value, span: ir.Span, place: ir.Place | None = None
     ) -> None:
         self.record(section, True, span, place)
         address = section.address
@@ -238,12 +240,14 @@ class Machine:
         if certain and self.trace and _is_named_part(address):
             self.state.defined[address.root, address.fields] = self.symbols.tick()
 
-    def record(self, section: Section, write: bool, span: ir.Span, place: ir.Place | None) -> None:
+    def record(
+        self, section: ArrayView, write: bool, span: ir.Span, place: ir.Place | None
+    ) -> None:
         if self.trace:
             self.trace.accesses.append(self.access(section, write, span, place))
 
     def access(
-        self, section: Section, write: bool, span: ir.Span, place: ir.Place | None
+        self, section: ArrayView, write: bool, span: ir.Span, place: ir.Place | None
     ) -> Access:
         address, state = section.address, self.state
         region = region_of(address)
@@ -267,9 +271,11 @@ class Machine:
             update,
         )
 
-    def happen(self, event: Event, span: ir.Span | None = None, path: tuple[str, ...] = ()) -> None:
+    def record_event(
+        self, event: Event, span: ir.Span | None = None, path: tuple[str, ...] = ()
+    ) -> None:
         """`span` and `path` lead to an event that a summary tells of."""
-        self.stops += event.kind is Happening.STOP
+        self.stops += event.kind is EventKind.STOP
         self.obstacles += event.rules_out
         if not self.trace:
             return
@@ -314,4 +320,4 @@ def _is_same(place: ir.Place | None, target: ir.Place) -> bool:
 
 
 def _is_named_part(address: Address) -> bool:
-    return address.root.origin is Origin.VARIABLE and not address.subscripts
+    return address.root.origin is RootKind.VARIABLE and not address.subscripts

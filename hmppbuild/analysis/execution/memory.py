@@ -3,7 +3,14 @@
 from collections.abc import Hashable
 
 from hmppbuild import ir
-from hmppbuild.analysis.aliasing import Region, Relation, engulfs, interference, region_of, relation
+from hmppbuild.analysis.aliasing import (
+    MemoryRegion,
+    Relation,
+    interference,
+    region_of,
+    relation,
+    subsumes,
+)
 from hmppbuild.analysis.execution.state import (
     FOLLOWED_TYPES,
     State,
@@ -15,13 +22,13 @@ from hmppbuild.analysis.symbolic.addresses import (
     CONSTANT,
     EVERYTHING,
     Address,
-    Origin,
     Root,
+    RootKind,
     Subscript,
     Value,
 )
 from hmppbuild.analysis.symbolic.conditions import TRUE, Condition, all_of, any_of, negate, unequal
-from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, Contents, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, AtomKind, Contents, Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols, enclosing, range_of
 
 _LARGEST_CONDITION = 16
@@ -35,9 +42,9 @@ class Memory:
         """Whether the rules of effective type hold."""
         self.depth = 0
         """The number of loops around the point of execution."""
-        self.written: dict[Region | Root, None] = {}
-        self.loaded: dict[Region | Root, None] = {}
-        """In both, a sealed scalar stands for its own region."""
+        self.written: dict[MemoryRegion | Root, None] = {}
+        self.loaded: dict[MemoryRegion | Root, None] = {}
+        """In both, a non-escaping scalar stands for its own region."""
         self.baseline: State | None = None
         """If set, a write made since this state affects no load that it only possibly overlaps."""
         self.clouded = 0
@@ -46,14 +53,14 @@ class Memory:
         """For the stamp of a record that was assigned whole, the objects that went into it."""
         self._pointees: dict[Hashable, Root] = {}
         self._initials: dict[tuple[Root, Atom | None], Value] = {}
-        self._bearings: dict[tuple[Region, bool], dict[Region, Relation]] = {}
+        self._bearings: dict[tuple[MemoryRegion, bool], dict[MemoryRegion, Relation]] = {}
         """For a region that is read, how each write bears on it."""
 
     def unknown(self, type_: ir.Type, text: str = "") -> Value:
         """A value of which nothing is known."""
         varies = enclosing(self.depth)
         if isinstance(type_, ir.PointerType):
-            return Address(Root(Origin.UNKNOWN, text, self.symbols.tick(), varies), (), ir.VOID)
+            return Address(Root(RootKind.UNKNOWN, text, self.symbols.tick(), varies), (), ir.VOID)
         if isinstance(type_, FOLLOWED_TYPES):
             return self.symbols.unknown(varies, range_of(type_))
         return None
@@ -66,14 +73,14 @@ class Memory:
         return unequal(self.number())
 
     def stamp(self) -> Atom:
-        return self.symbols.atom(Form.OPAQUE, enclosing(self.depth))
+        return self.symbols.atom(AtomKind.OPAQUE, enclosing(self.depth))
 
     def load(self, state: State, address: Address, text: str) -> Value:
         type_ = address.type
         if not isinstance(type_, FOLLOWED_TYPES):
             return None
         root = address.root
-        if root.sealed:
+        if root.non_escaping:
             self.loaded[root] = None
             if not _is_whole(address):
                 return self.unknown(type_, text)
@@ -85,7 +92,7 @@ class Memory:
         return self._contents(address, stamp, text)
 
     def _initial(self, address: Address, epoch: Atom | None, text: str) -> Value:
-        """What a sealed scalar holds until it is assigned."""
+        """What a non-escaping scalar holds until it is assigned."""
         if text and (known := self._initials.get((address.root, epoch))):
             return known
         value = self._contents(address, epoch, text)
@@ -95,7 +102,7 @@ class Memory:
 
     def store(self, state: State, address: Address, value: Value) -> None:
         root = address.root
-        if root.sealed:
+        if root.non_escaping:
             if value is None or not _is_whole(address):
                 self.unset(state, root)
             else:
@@ -107,9 +114,9 @@ class Memory:
         if value is not None:
             state.stored[_cell(address)] = Stored(address, value, state.stamps[region])
 
-    def clobber(self, state: State, region: Region) -> None:
+    def clobber(self, state: State, region: MemoryRegion) -> None:
         """Forget what a region holds."""
-        if region.root.sealed:
+        if region.root.non_escaping:
             self.unset(state, region.root)
         else:
             self.written[region] = None
@@ -130,11 +137,11 @@ class Memory:
             if isinstance(value, Address) and root in value.root.alternatives:
                 self.store(state, holder, self.one_of((value.root, EVERYTHING), value.root.text))
 
-    def _restamp(self, state: State, region: Region) -> None:
+    def _restamp(self, state: State, region: MemoryRegion) -> None:
         """Stamps stay in the order of their age, and those that no longer matter are dropped."""
         state.stamps.pop(region, None)
         if region.root in (EVERYTHING, ANYWHERE) and self.baseline is None:
-            state.stamps = {r: s for r, s in state.stamps.items() if not engulfs(region, r)}
+            state.stamps = {r: s for r, s in state.stamps.items() if not subsumes(region, r)}
             state.stored = {
                 cell: stored
                 for cell, stored in state.stored.items()
@@ -142,21 +149,21 @@ class Memory:
             }
         state.stamps[region] = self.stamp()
 
-    def version(self, state: State, region: Region) -> Atom | None:
+    def version(self, state: State, region: MemoryRegion) -> Atom | None:
         """The latest stamp that affects a region."""
         self.loaded[region] = None
         if self.baseline is None:
-            return self._latest(state, region, Relation.POSSIBLE)
-        before = self._latest(self.baseline, region, Relation.POSSIBLE)
-        return _later(before, self._latest(state, region, Relation.TANGLED))
+            return self._latest(state, region, Relation.MAY_ALIAS_EXTERNALLY)
+        before = self._latest(self.baseline, region, Relation.MAY_ALIAS_EXTERNALLY)
+        return _later(before, self._latest(state, region, Relation.MAY_ALIAS))
 
-    def _latest(self, state: State, region: Region, least: Relation) -> Atom | None:
+    def _latest(self, state: State, region: MemoryRegion, least: Relation) -> Atom | None:
         bearings = self._bearings.setdefault((region, self.typed), {})
         for written, stamp in reversed(state.stamps.items()):
             if (found := bearings.get(written)) is None:
                 found = bearings[written] = interference(written, region, self.typed)
             if found >= least:
-                if found is Relation.POSSIBLE:
+                if found is Relation.MAY_ALIAS_EXTERNALLY:
                     self.clouded = max(self.clouded, stamp.serial)
                 return _later(stamp, state.epoch)
         return state.epoch
@@ -172,12 +179,14 @@ class Memory:
         if not isinstance(address.type, ir.PointerType):
             within = range_of(address.type)
             return self.symbols.derived(
-                array, subscripts, within, form=Form.LOAD, varies=varies, text=text
+                array, subscripts, within, form=AtomKind.LOAD, varies=varies, text=text
             )
         if (pointee := self._pointees.get((array, subscripts))) is None:
-            born = max(root.born, stamp.serial if stamp else 0)
-            kin = self.filled_from.get(stamp, ()) if stamp else ()
-            pointee = Root(Origin.LOADED, text, born, varies, source=address, kin=kin)
+            created_at = max(root.created_at, stamp.serial if stamp else 0)
+            copied_from = self.filled_from.get(stamp, ()) if stamp else ()
+            pointee = Root(
+                RootKind.LOADED, text, created_at, varies, source=address, copied_from=copied_from
+            )
             self._pointees[array, subscripts] = pointee
         return Address(pointee, (), ir.VOID)
 
@@ -274,9 +283,9 @@ class Memory:
         candidates = tuple(dict.fromkeys(found))
         if not candidates:
             return Address(CONSTANT, (), ir.VOID)
-        root = Root(Origin.UNKNOWN, text, self.symbols.tick(), enclosing(self.depth))
+        root = Root(RootKind.UNKNOWN, text, self.symbols.tick(), enclosing(self.depth))
         if len(candidates) <= _MOST_CANDIDATES:
-            root.origin, root.candidates, root.rotation = Origin.CHOICE, candidates, rotation
+            root.origin, root.candidates, root.rotation = RootKind.CHOICE, candidates, rotation
         return Address(root, (), ir.VOID)
 
     def somewhere_in(self, root: Root) -> Address:

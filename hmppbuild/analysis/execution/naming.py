@@ -54,7 +54,7 @@ def _names_in(memory: Memory, state: State, index: Root | None) -> dict[Atom, st
         atom
         for atom in (*shifted, *held)
         if atom not in stale and atom.array and isinstance(atom.array.root, Root)
-        if atom.array.root.sealed or (atom not in held and atom.text)
+        if atom.array.root.non_escaping or (atom not in held and atom.text)
     }
     return {atom: name for atom, name in (stale | shifted | held).items() if atom not in own}
 

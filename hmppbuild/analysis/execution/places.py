@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from hmppbuild import ir
-from hmppbuild.analysis.aliasing import Region, region_of
-from hmppbuild.analysis.execution.layout import ADDRESS_SPACE, Layout
+from hmppbuild.analysis.aliasing import MemoryRegion, region_of
+from hmppbuild.analysis.execution.layout import ADDRESS_SPACE, ArrayLayout
 from hmppbuild.analysis.execution.machine import Machine
-from hmppbuild.analysis.execution.sections import Axis, Binding, Dimension, Section
+from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView, Dimension, ViewAxis
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Field, Subscript
 from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, Poly
 from hmppbuild.analysis.symbolic.symbols import unwrapped
@@ -18,7 +18,7 @@ class Locator:
     def __init__(
         self,
         machine: Machine,
-        layout: Layout,
+        layout: ArrayLayout,
         integer: Callable[[ir.Expression], Poly],
         pointer: Callable[[ir.Expression], Address],
     ) -> None:
@@ -27,7 +27,7 @@ class Locator:
         self._integer = integer
         self._pointer = pointer
 
-    def locate(self, place: ir.Place) -> Section:
+    def locate(self, place: ir.Place) -> ArrayView:
         """Read what it takes to find a place. A whole array is left as one address."""
         if isinstance(place, ir.Name):
             return self._associated(place) if place.associated else self.named(place.variable)
@@ -35,12 +35,12 @@ class Locator:
             return self._indexed(place)
         if isinstance(place, ir.Member):
             return self._member(place)
-        return Section(self._layout.viewed(self._pointer(place.pointer), place.type))
+        return ArrayView(self._layout.viewed(self._pointer(place.pointer), place.type))
 
-    def elements(self, place: ir.Place) -> Section:
+    def elements(self, place: ir.Place) -> ArrayView:
         return self._layout.elements(self.locate(place))
 
-    def region(self, place: ir.Place) -> Region:
+    def region(self, place: ir.Place) -> MemoryRegion:
         """Find where a scalar lies, without the last subscripts, which cannot change that."""
         if isinstance(place, ir.Index):
             array: ir.Place = place
@@ -59,18 +59,18 @@ class Locator:
                 return region_of(self._layout.viewed(address, place.type))
         return region_of(self.elements(place).address)
 
-    def named(self, variable: ir.Variable) -> Section:
+    def named(self, variable: ir.Variable) -> ArrayView:
         machine = self._machine
         binding = machine.bindings.get(variable.key)
         if binding is None:
             # A clause on the caller's loop would not reach a name that stands in a callee.
             named = machine.symbols.tick() if machine.at_top else 0
-            return Section(Address(machine.root_of(variable), (), variable.type, named))
+            return ArrayView(Address(machine.root_of(variable), (), variable.type, named))
         if _has_own_shape(variable.type):
             return self._through(binding, variable.type, [])
         return binding.actual
 
-    def _associated(self, name: ir.Name) -> Section:
+    def _associated(self, name: ir.Name) -> ArrayView:
         """An associate name is bound where it is made, so only loops around that can copy it."""
         section = self.named(name.variable)
         if not self._machine.at_top:
@@ -86,27 +86,27 @@ class Locator:
             address = self.locate(array).address
             dimensions = self._layout.dimensions(array.type, address)
             if isinstance(array.type, ir.ArrayType) and array.type.lower is None:
-                shape = Section(address.then(SHAPE, ir.LONG))
+                shape = ArrayView(address.then(SHAPE, ir.LONG))
                 self._machine.record(shape, False, array.span, array)
         lower, extent, *_ = dimensions[query.dimension]
         if not query.upper:
             return lower
         return self._machine.memory.number() if extent is None else lower + extent - 1
 
-    def _binding_of(self, array: ir.Place) -> Binding | None:
+    def _binding_of(self, array: ir.Place) -> ArgumentBinding | None:
         if isinstance(array, ir.Name) and _has_own_shape(array.type):
             return self._machine.bindings.get(array.variable.key)
         return None
 
-    def _member(self, place: ir.Member) -> Section:
+    def _member(self, place: ir.Member) -> ArrayView:
         address, axes, exact = self.elements(place.record)
         record = ir.scalar_of(place.record.type)
         name = record.name if isinstance(record, ir.RecordType | ir.OpaqueType) else ""
         # In `x%v` of an array `x`, the type may be given with the rank of the whole.
         type_ = ir.scalar_of(place.type) if axes and ir.rank_of(place.record.type) else place.type
-        return Section(address.then(Field(name, place.name, place.cell), type_), axes, exact)
+        return ArrayView(address.then(Field(name, place.name, place.cell), type_), axes, exact)
 
-    def _indexed(self, place: ir.Index) -> Section:
+    def _indexed(self, place: ir.Index) -> ArrayView:
         subscripts: list[ir.Expression | ir.Triplet] = []
         array: ir.Place = place
         while isinstance(array, ir.Index):
@@ -120,11 +120,11 @@ class Locator:
             value, axis = self._subscript(dimension, subscript)
             address = self._layout.subscripted(address, dimension, value)
             axes += axis
-        return Section(address, axes, exact and (not axes or _are_bounded(axes)))
+        return ArrayView(address, axes, exact and (not axes or _are_bounded(axes)))
 
     def _subscript(
         self, dimension: Dimension, subscript: ir.Expression | ir.Triplet
-    ) -> tuple[Poly, tuple[Axis, ...]]:
+    ) -> tuple[Poly, tuple[ViewAxis, ...]]:
         if not isinstance(subscript, ir.Triplet):
             return unwrapped(self._integer(subscript), ADDRESS_SPACE), ()
         symbols = self._machine.symbols
@@ -138,13 +138,13 @@ class Locator:
         return first + step * Poly.of(axis.counter), (axis,)
 
     def _through(
-        self, binding: Binding, type_: ir.Type, subscripts: list[ir.Expression | ir.Triplet]
-    ) -> Section:
+        self, binding: ArgumentBinding, type_: ir.Type, subscripts: list[ir.Expression | ir.Triplet]
+    ) -> ArrayView:
         """Find elements of a dummy array in the actual argument."""
         actual = binding.actual
         dimensions = self._layout.dimensions(type_, None, actual.axes)
         positions: list[Poly] = []
-        axes: tuple[Axis, ...] = ()
+        axes: tuple[ViewAxis, ...] = ()
         for number, dimension in enumerate(dimensions):
             subscript = subscripts[number] if subscripts else _WHOLE
             value, axis = self._subscript(dimension, subscript)
@@ -152,16 +152,16 @@ class Locator:
             axes += axis
         exact = actual.exact and (not axes or _are_bounded(axes))
         if not binding.in_sequence:
-            return Section(at_positions(actual, positions), axes, exact)
+            return ArrayView(at_positions(actual, positions), axes, exact)
         offset = positions[0]
         for position, dimension in zip(positions[1:], dimensions[1:], strict=True):
             assert dimension.extent is not None
             offset = self._machine.symbols.product(offset, dimension.extent) + position
         address = self._layout.advanced(actual.address, offset, ir.scalar_of(type_))
-        return Section(address, axes, exact)
+        return ArrayView(address, axes, exact)
 
 
-def _are_bounded(axes: tuple[Axis, ...]) -> bool:
+def _are_bounded(axes: tuple[ViewAxis, ...]) -> bool:
     return all(axis.length is not None for axis in axes)
 
 
@@ -170,7 +170,7 @@ def _has_own_shape(type_: ir.Type) -> bool:
     return isinstance(type_, ir.ArrayType) and type_.lower is not None
 
 
-def at_positions(section: Section, positions: list[Poly]) -> Address:
+def at_positions(section: ArrayView, positions: list[Poly]) -> Address:
     """The element of a section at a position, from 0, along each axis."""
     values: dict[Atom, Poly] = {
         axis.counter: position for axis, position in zip(section.axes, positions, strict=True)
@@ -184,5 +184,5 @@ def at_positions(section: Section, positions: list[Poly]) -> Address:
     return Address(section.address.root, tuple(steps), *section.address[2:])
 
 
-def first_element(section: Section) -> Address:
+def first_element(section: ArrayView) -> Address:
     return at_positions(section, [ZERO] * len(section.axes)) if section.axes else section.address

@@ -15,18 +15,18 @@ class Dimension(NamedTuple):
     element: ir.Type
 
 
-class Axis(NamedTuple):
+class ViewAxis(NamedTuple):
     """One dimension of a section."""
 
     counter: Atom
     length: Poly | None
 
 
-class Section(NamedTuple):
+class ArrayView(NamedTuple):
     """The addresses that a place stands for. With no axes, it is just one."""
 
     address: Address
-    axes: tuple[Axis, ...] = ()
+    axes: tuple[ViewAxis, ...] = ()
     exact: bool = True
 
     @property
@@ -38,9 +38,9 @@ class Section(NamedTuple):
         )
 
 
-class Binding(NamedTuple):
+class ArgumentBinding(NamedTuple):
     """What a dummy argument stands for while a call is followed."""
 
-    actual: Section
+    actual: ArrayView
     in_sequence: bool = False
     """The dummy is laid over the storage from the actual's address on, whatever its shape."""

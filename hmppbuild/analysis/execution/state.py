@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hmppbuild import ir
-from hmppbuild.analysis.aliasing import Region
+from hmppbuild.analysis.aliasing import MemoryRegion
 from hmppbuild.analysis.symbolic.addresses import Address, Field, Root, Value
 from hmppbuild.analysis.symbolic.conditions import Condition
 from hmppbuild.analysis.symbolic.polynomials import Atom
@@ -31,7 +31,7 @@ class Stored(NamedTuple):
 class State:
     guard: tuple[Condition, ...] = ()
     scalars: dict[Root, Value] = field(default_factory=dict)
-    stamps: dict[Region, Atom] = field(default_factory=dict)
+    stamps: dict[MemoryRegion, Atom] = field(default_factory=dict)
     stored: dict[Hashable, Stored] = field(default_factory=dict)
     defined: dict[tuple[Root, tuple[Field, ...]], int] = field(default_factory=dict)
     epoch: Atom | None = None
@@ -47,13 +47,13 @@ class State:
             self.epoch,
         )
 
-    def bury(self, roots: Collection[Root]) -> None:
+    def end_lifetimes(self, roots: Collection[Root]) -> None:
         """Drop what is known of variables whose life has ended."""
         dead = set()
         for root in roots:
             self.scalars.pop(root, None)
             self.defined.pop((root, ()), None)
-            if not root.sealed:
+            if not root.non_escaping:
                 dead.add(root)
         if dead:
             self.stamps = {r: stamp for r, stamp in self.stamps.items() if r.root not in dead}

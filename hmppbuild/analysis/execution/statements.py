@@ -3,17 +3,25 @@
 from dataclasses import dataclass
 
 from hmppbuild import ir
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.events import Event, EventKind
 from hmppbuild.analysis.execution.calls import CallRunner
 from hmppbuild.analysis.execution.expressions import Evaluator
+from hmppbuild.analysis.execution.inlining_heuristic import InliningHeuristic
 from hmppbuild.analysis.execution.loops import LoopRunner
-from hmppbuild.analysis.execution.machine import Activation, Aim, Callees, Definition, Jump, Machine
-from hmppbuild.analysis.execution.prospects import Prospects
+from hmppbuild.analysis.execution.machine import (
+    Activation,
+    Callees,
+    Definition,
+    Jump,
+    Machine,
+    Mode,
+)
 from hmppbuild.analysis.execution.state import State
-from hmppbuild.analysis.execution.trace import Aside, Check, Trace
-from hmppbuild.analysis.execution.writes import Writer
+from hmppbuild.analysis.execution.trace import Assertion, ExitPath, Trace
+from hmppbuild.analysis.execution.writes import MemoryWriter
 from hmppbuild.analysis.jumps import irregular_targets
-from hmppbuild.analysis.symbolic.addresses import Address, Origin, Root
+from hmppbuild.analysis.reduction_patterns import guarded_operator
+from hmppbuild.analysis.symbolic.addresses import Address, Root, RootKind
 from hmppbuild.analysis.symbolic.conditions import (
     FALSE,
     TRUE,
@@ -26,7 +34,6 @@ from hmppbuild.analysis.symbolic.conditions import (
 )
 from hmppbuild.analysis.symbolic.polynomials import Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols
-from hmppbuild.analysis.updates import guarded_operator
 from hmppbuild.ir.walk import blocks_of, statements_in
 
 
@@ -42,34 +49,38 @@ def execute(
     callees: Callees,
     allowance: int,
     thorough: bool = False,
-    prospects: Prospects | None = None,
+    prospects: InliningHeuristic | None = None,
 ) -> Execution:
     """Execute a function for all inputs, following calls up to `allowance` statements.
 
     A `thorough` execution is for estimates, and yields no loop records: it follows every call that
     it may, and takes pointers that nothing ties together to be apart.
     """
-    aim = Aim.ESTIMATES if thorough else Aim.VERDICTS
+    aim = Mode.ESTIMATES if thorough else Mode.VERDICTS
     return _Executor(Activation(definition, allowance), callees, aim, prospects).function()
 
 
 def execute_for_arguments(definition: Definition, callees: Callees, allowance: int) -> Execution:
     """Of its trace, only the calls are whole."""
-    return _Executor(Activation(definition, allowance), callees, Aim.ARGUMENTS, None).function()
+    return _Executor(Activation(definition, allowance), callees, Mode.ARGUMENTS, None).function()
 
 
 class _Executor:
     def __init__(
-        self, activation: Activation, callees: Callees, aim: Aim, prospects: Prospects | None
+        self,
+        activation: Activation,
+        callees: Callees,
+        aim: Mode,
+        prospects: InliningHeuristic | None,
     ) -> None:
         activation.irregular = irregular_targets(activation.definition.function.body)
         self._machine = machine = Machine(activation, callees, self._block)
-        machine.aim, machine.prospects, machine.judging = aim, prospects, aim is Aim.VERDICTS
-        if aim is Aim.ESTIMATES:
+        machine.aim, machine.prospects, machine.judging = aim, prospects, aim is Mode.VERDICTS
+        if aim is Mode.ESTIMATES:
             machine.memory.baseline = State()
         self._evaluator = Evaluator(machine)
         self._loops = LoopRunner(machine, self._evaluator)
-        self._writer = Writer(machine, self._evaluator)
+        self._writer = MemoryWriter(machine, self._evaluator)
         self._calls = CallRunner(machine, self._evaluator)
 
     def function(self) -> Execution:
@@ -86,10 +97,15 @@ class _Executor:
             cell = Address(root, (), parameter.type)
             value = machine.memory.load(machine.state, cell, parameter.name)
             if isinstance(value, Address):
-                pointee = Root(Origin.ARGUMENT, parameter.name, variable=parameter)
+                pointee = Root(RootKind.ARGUMENT, parameter.name, variable=parameter)
                 value = Address(pointee, (), ir.VOID)
                 machine.memory.store(machine.state, cell, value)
-            if machine.in_c and value is not None and root.sealed and parameter not in assigned:
+            if (
+                machine.in_c
+                and value is not None
+                and root.non_escaping
+                and parameter not in assigned
+            ):
                 machine.steady[root] = value
         for parameter in function.parameters:
             self._evaluator.layout.declare(parameter.type)
@@ -149,7 +165,7 @@ class _Executor:
                     machine.forget()
                 alive = len(machine.created)
                 self._loops.run(statement)
-                machine.bury(alive, only_sealed=True)
+                machine.end_lifetimes(alive, only_sealed=True)
             case ir.Evaluate():
                 self._evaluator.value(statement.value)
             case ir.Switch():
@@ -165,7 +181,7 @@ class _Executor:
             case ir.Return():
                 machine.jump("return", statement)
             case ir.Stop():
-                machine.happen(Event(Happening.STOP, "`stop`", statement.span))
+                machine.record_event(Event(EventKind.STOP, "`stop`", statement.span))
                 machine.current = None
             case ir.InputOutput():
                 self._writer.input_output(statement)
@@ -200,7 +216,7 @@ class _Executor:
         otherwise = machine.current
         if machine.trace and then_stops != else_stops:
             passed = ((then_guard or guard) if else_stops else else_guard)[len(guard) :]
-            machine.trace.checks.append(Check(machine.symbols.tick(), guard, passed))
+            machine.trace.checks.append(Assertion(machine.symbols.tick(), guard, passed))
         if then and otherwise and then.guard is then_guard and otherwise.guard is else_guard:
             machine.current = machine.memory.merge(guard, condition, then, otherwise)
         else:
@@ -215,13 +231,13 @@ class _Executor:
         start, jumps, stops = machine.symbols.tick(), machine.jumps_pending(), machine.stops
         obstacles, alive = machine.obstacles, len(machine.created)
         machine.run(block)
-        machine.bury(alive, only_sealed=True)
+        machine.end_lifetimes(alive, only_sealed=True)
         ended = machine.current is None and machine.jumps_pending() == jumps
         fatal = ended and machine.stops > stops and not machine.activation.irregular
         if fatal:
             machine.obstacles = obstacles
             if machine.trace:
-                machine.trace.asides.append(Aside(start, machine.symbols.tick(), fatal=True))
+                machine.trace.asides.append(ExitPath(start, machine.symbols.tick(), fatal=True))
         return fatal
 
     def _dead(self, block: ir.Block) -> None:
@@ -235,7 +251,7 @@ class _Executor:
             machine.current = machine.state.fork(machine.memory.coin())
             machine.run(block)
             machine.activation.pending = pending
-            machine.trace.asides.append(Aside(start, machine.symbols.tick(), fatal=False))
+            machine.trace.asides.append(ExitPath(start, machine.symbols.tick(), fatal=False))
 
     def _switch(self, statement: ir.Switch) -> None:
         machine = self._machine
@@ -272,7 +288,7 @@ class _Executor:
         machine.arrive(_target_of(statement))
         if id(statement) in machine.activation.irregular:
             what = f"the label `{statement.name}`" if isinstance(statement, ir.Label) else "a case"
-            machine.happen(Event(Happening.JUMP_TARGET, what, statement.span))
+            machine.record_event(Event(EventKind.JUMP_TARGET, what, statement.span))
             machine.forget()
 
     def _irregular_in(self, loop: ir.Loop) -> list[ir.Label | ir.Case]:

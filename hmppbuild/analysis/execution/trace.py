@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from hmppbuild import ir
-from hmppbuild.analysis.aliasing import Region
+from hmppbuild.analysis.aliasing import MemoryRegion
 from hmppbuild.analysis.events import Event
 from hmppbuild.analysis.symbolic.addresses import NEVER, Address, Root, Value
 from hmppbuild.analysis.symbolic.conditions import Condition
@@ -20,7 +20,7 @@ _LONGEST_SHORT_LOOP = 8
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
+class LoopFrame:
     """One loop, as it is being executed."""
 
     loop: ir.Loop
@@ -59,10 +59,10 @@ class Frame:
 @dataclass(eq=False, slots=True)
 class Access:
     address: Address
-    region: Region
+    region: MemoryRegion
     write: bool
     time: int
-    frames: tuple[Frame, ...]
+    frames: tuple[LoopFrame, ...]
     guard: tuple[Condition, ...]
     """It happens exactly when all of these hold. The domains of its loops are among them."""
     ranges: tuple[Condition, ...]
@@ -94,7 +94,7 @@ class Access:
         return self.site.line
 
 
-class Check(NamedTuple):
+class Assertion(NamedTuple):
     """A test, such as an `assert`, whose failure ends the program."""
 
     time: int
@@ -121,8 +121,8 @@ class Missing(Enum):
 class LoopRecord:
     """All that happens in one loop of the function under study, callees included."""
 
-    frame: Frame
-    outer: tuple[Frame, ...]
+    frame: LoopFrame
+    outer: tuple[LoopFrame, ...]
     guard: tuple[Condition, ...]
     """What holds when it starts."""
     accesses: list[Access]
@@ -138,7 +138,7 @@ class LoopRecord:
     names: Mapping[Atom, str]
     """What the user can call a value just before this loop."""
     calls: list[CallRecord]
-    checks: list[Check]
+    checks: list[Assertion]
     extent: tuple[int, int] = (0, 0)
     """When it starts and ends in the function's own trace."""
 
@@ -155,7 +155,7 @@ class TimedEvent(NamedTuple):
     event: Event
 
 
-class Aside(NamedTuple):
+class ExitPath(NamedTuple):
     """A stretch of the trace that no finished iteration of an enclosing loop contains."""
 
     start: int
@@ -169,8 +169,8 @@ class Trace:
     accesses: list[Access] = field(default_factory=list)
     events: list[TimedEvent] = field(default_factory=list)
     calls: list[CallRecord] = field(default_factory=list)
-    asides: list[Aside] = field(default_factory=list)
-    checks: list[Check] = field(default_factory=list)
+    asides: list[ExitPath] = field(default_factory=list)
+    checks: list[Assertion] = field(default_factory=list)
     rewinds: list[int] = field(default_factory=list)
     """The times of the labels that later code jumps back to."""
     loops: dict[int, LoopRecord] = field(default_factory=dict)
@@ -181,11 +181,11 @@ class Trace:
             found = [access for access in found if not aside.start < access.time < aside.end]
         return found
 
-    def asides_since(self, start: int) -> list[Aside]:
+    def asides_since(self, start: int) -> list[ExitPath]:
         return self.asides[bisect_left(self.asides, start, key=attrgetter("end")) :]
 
 
-def shared_depth(one: tuple[Frame, ...], other: tuple[Frame, ...]) -> int:
+def shared_depth(one: tuple[LoopFrame, ...], other: tuple[LoopFrame, ...]) -> int:
     """The number of loops that are around both of two points."""
     depth = min(len(one), len(other))
     while depth and one[depth - 1] is not other[depth - 1]:

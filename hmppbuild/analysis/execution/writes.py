@@ -2,19 +2,19 @@
 
 from hmppbuild import ir
 from hmppbuild.analysis.aliasing import region_of
-from hmppbuild.analysis.effects.model import Argument, Effects, Touch
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.events import Event, EventKind
+from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.machine import Machine
-from hmppbuild.analysis.execution.sections import Section
-from hmppbuild.analysis.execution.summarised import Actual, Summarised
-from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Origin, Root, Value
+from hmppbuild.analysis.execution.sections import ArrayView
+from hmppbuild.analysis.ipa.summary import ArgumentTarget, Effects, ModRef
+from hmppbuild.analysis.reduction_patterns import assignment_operator
+from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Root, RootKind, Value
 from hmppbuild.analysis.symbolic.symbols import enclosing
-from hmppbuild.analysis.updates import assignment_operator
 from hmppbuild.ir.walk import is_temporary, subexpressions
 
 
-class Writer:
+class MemoryWriter:
     def __init__(self, machine: Machine, evaluator: Evaluator) -> None:
         self._machine, self._evaluator, self._places = machine, evaluator, evaluator.places
         self._summarised = Summarised(machine, evaluator)
@@ -58,12 +58,12 @@ class Writer:
         for place in statement.writes:
             section = self._places.elements(place)
             machine.write(section._replace(exact=False), None, place.span, place)
-        machine.happen(Event(Happening.INPUT_OUTPUT, f"`{statement.name}`", statement.span))
+        machine.record_event(Event(EventKind.INPUT_OUTPUT, f"`{statement.name}`", statement.span))
 
     def reshape(self, statement: ir.Reshape) -> None:
         machine, place = self._machine, statement.target
         whole = self._places.locate(place)
-        machine.write(Section(whole.address.then(SHAPE, ir.LONG)), None, place.span, place)
+        machine.write(ArrayView(whole.address.then(SHAPE, ir.LONG)), None, place.span, place)
         if not statement.keeps_values:
             machine.write(whole, None, place.span, place)
 
@@ -71,7 +71,7 @@ class Writer:
         machine, pointer = self._machine, statement.pointer
         text, varies = pointer.span.text, enclosing(len(machine.frames))
         if statement.target is None:
-            root = Root(Origin.ALLOCATION, text, machine.symbols.tick(), varies)
+            root = Root(RootKind.ALLOCATION, text, machine.symbols.tick(), varies)
             value = Address(root, (), ir.VOID)
         else:
             value = self._places.locate(statement.target).address
@@ -82,6 +82,8 @@ class Writer:
 
     def opaque(self, statement: ir.Opaque) -> None:
         places: list[Actual] = [self._places.locate(place) for place in statement.places]
-        touches = [Touch(Argument(n), write) for n in range(len(places)) for write in (False, True)]
-        event = Event(Happening.OPAQUE, statement.what, statement.span)
+        touches = [
+            ModRef(ArgumentTarget(n), write) for n in range(len(places)) for write in (False, True)
+        ]
+        event = Event(EventKind.OPAQUE, statement.what, statement.span)
         self._summarised.apply(Effects(tuple(touches), (event,), reshapes=True), statement, places)

@@ -15,7 +15,7 @@ NEVER = 1 << 62
 _SCALAR_TYPES = ir.IntegerType, ir.BooleanType, ir.PointerType, ir.FloatType
 
 
-class Origin(IntEnum):
+class RootKind(IntEnum):
     VARIABLE = auto()
     ALLOCATION = auto()
     ARGUMENT = auto()
@@ -34,9 +34,9 @@ class Origin(IntEnum):
 
 @dataclass(eq=False, slots=True)
 class Root:
-    origin: Origin
+    origin: RootKind
     text: str
-    born: int = 0
+    created_at: int = 0
     """When the object, or the pointer to it, came to be. No pointer leads to a newer object."""
     varies: int = 0
     """As for an atom: the loops in whose next iteration it may be another object."""
@@ -44,19 +44,26 @@ class Root:
     """The variable itself, or the parameter that points to it."""
     source: Address | None = None
     """Where the pointer to it was loaded from."""
-    kin: tuple[Root, ...] = ()
+    copied_from: tuple[Root, ...] = ()
     """The record that this pointer was copied with, or the objects that it was made from."""
     candidates: tuple[Root, ...] = ()
     rotation: int = 0
     """Choices that share a number other than 0 are pointers that a loop swaps among themselves."""
-    sealed: bool = False
+    non_escaping: bool = False
     """It is a scalar that nothing can change without naming it."""
 
     @staticmethod
-    def of(variable: ir.Variable, born: int = 0, varies: int = 0) -> Root:
+    def of(variable: ir.Variable, created_at: int = 0, varies: int = 0) -> Root:
         shared = variable.addressable or variable.overlay or variable.storage is ir.Storage.STATIC
-        sealed = not shared and isinstance(variable.type, _SCALAR_TYPES)
-        return Root(Origin.VARIABLE, variable.name, born, varies, variable, sealed=sealed)
+        non_escaping = not shared and isinstance(variable.type, _SCALAR_TYPES)
+        return Root(
+            RootKind.VARIABLE,
+            variable.name,
+            created_at,
+            varies,
+            variable,
+            non_escaping=non_escaping,
+        )
 
     @property
     def alternatives(self) -> tuple[Root, ...]:
@@ -67,9 +74,9 @@ class Root:
         return self.variable is not None and self.variable.storage is ir.Storage.TEMPORARY
 
 
-CONSTANT = Root(Origin.CONSTANT, "a constant")
-EVERYTHING = Root(Origin.EVERYTHING, "memory", NEVER)
-ANYWHERE = Root(Origin.UNKNOWN, "memory", NEVER)
+CONSTANT = Root(RootKind.CONSTANT, "a constant")
+EVERYTHING = Root(RootKind.EVERYTHING, "memory", NEVER)
+ANYWHERE = Root(RootKind.UNKNOWN, "memory", NEVER)
 """What a pointer about which nothing is known designates, at each use anew."""
 
 
@@ -95,7 +102,7 @@ SHAPE = Field("", "%shape")
 """Stands for the bounds of an array that can be reallocated, as opposed to its elements."""
 
 
-class Promise(NamedTuple):
+class RestrictPromise(NamedTuple):
     """A local `restrict` pointer that an address is based on."""
 
     declared: int
@@ -111,7 +118,7 @@ class Address(NamedTuple):
     """When the root variable was named to form it. 0 for a name that stands in a callee."""
     punned: bool = False
     """Since the last member, the storage was viewed with another element size."""
-    promise: Promise | None = None
+    promise: RestrictPromise | None = None
 
     @property
     def varies(self) -> int:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hmppbuild.analysis.symbolic.conditions import Condition
 
 
-class Form(IntEnum):
+class AtomKind(IntEnum):
     """What an atom stands for, and so what its operands are."""
 
     COUNTER = auto()
@@ -44,7 +44,7 @@ class Atom:
     """One value, as in SSA form. Two atoms are equal only if they are the same object."""
 
     serial: int
-    form: Form
+    form: AtomKind
     varies: int
     """Bit `d` is set if it may change from one iteration to the next of the loop at depth `d`."""
     operands: tuple[Poly, ...] = ()
@@ -179,7 +179,7 @@ class Poly:
             seen = set(pending)
             while pending:
                 found.append(atom := pending.pop())
-                for operand in atom.operands if atom.form is not Form.COUNTER else ():
+                for operand in atom.operands if atom.form is not AtomKind.COUNTER else ():
                     fresh = [inner for inner in operand.atoms() if inner not in seen]
                     seen.update(fresh)
                     pending += fresh
@@ -254,7 +254,7 @@ class Poly:
     def greatest(self) -> Poly | None:
         """Return an upper bound that is free of counters."""
         poly = self
-        while counters := [atom for atom in poly.atoms() if atom.form is Form.COUNTER]:
+        while counters := [atom for atom in poly.atoms() if atom.form is AtomKind.COUNTER]:
             counter = max(counters, key=lambda atom: (atom.varies, atom.serial))
             factor, poly = poly.split(counter)
             if factor.constant is None or (factor.constant > 0 and not counter.operands):

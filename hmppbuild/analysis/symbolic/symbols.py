@@ -13,13 +13,13 @@ from hmppbuild.analysis.symbolic.conditions import (
     negate,
     unequal,
 )
-from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, Contents, Form, Poly
+from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, AtomKind, Contents, Poly
 
 Range = tuple[int | None, int | None]
 UNBOUNDED: Range = None, None
 _MOST_TERMS = 48
 _HIGHEST_DEGREE = 6
-_OPAQUE, _WRAP = Form.OPAQUE, Form.WRAP
+_OPAQUE, _WRAP = AtomKind.OPAQUE, AtomKind.WRAP
 
 
 def enclosing(depth: int) -> int:
@@ -47,7 +47,7 @@ class Symbols:
         """Atoms, accesses and loops are all numbered by this one clock."""
         self._interned: dict[Hashable, Poly] = {}
 
-    def atom(self, form: Form, varies: int, within: Range = UNBOUNDED, text: str = "") -> Atom:
+    def atom(self, form: AtomKind, varies: int, within: Range = UNBOUNDED, text: str = "") -> Atom:
         return Atom(self.tick(), form, varies, (), None, within[0], within[1], text)
 
     def unknown(self, varies: int, within: Range = UNBOUNDED) -> Poly:
@@ -60,7 +60,7 @@ class Symbols:
         operands: tuple[Poly, ...] = (),
         within: Range = UNBOUNDED,
         *,
-        form: Form = Form.OPAQUE,
+        form: AtomKind = AtomKind.OPAQUE,
         varies: int = 0,
         text: str = "",
         condition: Condition | None = None,
@@ -95,7 +95,7 @@ class Symbols:
         if (whole := (value - value.offset).exactly_divided(Poly.of(divisor))) is not None:
             return whole + value.offset // divisor
         low, high = (None if end is None else end // divisor for end in value.bounds())
-        return self.derived("/", (value, Poly.of(divisor)), (low, high), form=Form.FLOOR)
+        return self.derived("/", (value, Poly.of(divisor)), (low, high), form=AtomKind.FLOOR)
 
     def quotient(self, value: Poly, divisor: Poly) -> Poly:
         by = divisor.constant
@@ -110,12 +110,12 @@ class Symbols:
             return -self.floor(-value, by)
         if (whole := value.exactly_divided(divisor)) is not None:
             return whole
-        return self.derived("/", (value, divisor), form=Form.QUOTIENT)
+        return self.derived("/", (value, divisor), form=AtomKind.QUOTIENT)
 
     def remainder(self, value: Poly, divisor: Poly) -> Poly:
         if divisor.constant:
             return value - self.quotient(value, divisor) * divisor
-        return self.derived("%", (value, divisor), form=Form.REMAINDER)
+        return self.derived("%", (value, divisor), form=AtomKind.REMAINDER)
 
     def select(self, condition: Condition, then: Poly, otherwise: Poly, name: str = "") -> Poly:
         if condition is TRUE or then == otherwise:
@@ -133,7 +133,7 @@ class Symbols:
             condition,
             (then, otherwise),
             (low, high),
-            form=Form.SELECT,
+            form=AtomKind.SELECT,
             varies=condition.varies,
             text=name,
             condition=condition,
@@ -157,7 +157,7 @@ class Symbols:
             return candidate
         if candidate.constant is not None:
             return Poly.of((candidate.constant - low) % modulus + low)
-        return self.derived("wrap", (candidate,), (low, high), form=Form.WRAP)
+        return self.derived("wrap", (candidate,), (low, high), form=AtomKind.WRAP)
 
 
 def _lies_within(value: Poly, low: int, high: int) -> bool:

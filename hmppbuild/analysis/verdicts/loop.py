@@ -10,19 +10,19 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from hmppbuild.analysis.aliasing import Relation, relation, stands_alone
-from hmppbuild.analysis.callers import Answer, Question
-from hmppbuild.analysis.dependence.coverage import Coverage
+from hmppbuild.analysis.dependence.exposed_reads import Coverage
 from hmppbuild.analysis.dependence.overlap import slab_of
 from hmppbuild.analysis.dependence.solver import Solver
 from hmppbuild.analysis.dependence.tester import Assumption, DependenceTester
-from hmppbuild.analysis.events import Happening
+from hmppbuild.analysis.events import EventKind
 from hmppbuild.analysis.execution.statements import Execution
 from hmppbuild.analysis.execution.trace import Access, LoopRecord
 from hmppbuild.analysis.findings import Clauses, Linear, Reduction, Verdict
+from hmppbuild.analysis.ipa.argument_aliasing import AliasAnswer, AliasQuestion
 from hmppbuild.analysis.limits import LimitError
 from hmppbuild.analysis.liveness import Liveness
 from hmppbuild.analysis.spelling import UnnamedError, spell
-from hmppbuild.analysis.symbolic.addresses import Origin, Root
+from hmppbuild.analysis.symbolic.addresses import Root, RootKind
 from hmppbuild.analysis.symbolic.conditions import negate
 from hmppbuild.analysis.verdicts import reasons
 from hmppbuild.analysis.verdicts.headers import read_once_by_header, write_to_header
@@ -46,7 +46,7 @@ class Judgement:
     """The variables of which each iteration has its own."""
     reduced: frozenset[Root] = frozenset()
     blocker: Access | None = None
-    questions: tuple[Question, ...] = ()
+    questions: tuple[AliasQuestion, ...] = ()
     """All that it asked of the callers. No other answer could change it."""
     exhausted: bool = False
     """Its tests met a limit."""
@@ -57,7 +57,10 @@ def undecided(cause: str) -> Judgement:
 
 
 def judge_loop(
-    execution: Execution, record: LoopRecord, liveness: Liveness, answers: Mapping[Question, Answer]
+    execution: Execution,
+    record: LoopRecord,
+    liveness: Liveness,
+    answers: Mapping[AliasQuestion, AliasAnswer],
 ) -> Judgement:
     try:
         return _LoopJudge(execution, record, liveness, answers).judge()
@@ -71,7 +74,7 @@ class _LoopJudge:
         execution: Execution,
         record: LoopRecord,
         liveness: Liveness,
-        answers: Mapping[Question, Answer],
+        answers: Mapping[AliasQuestion, AliasAnswer],
     ) -> None:
         self._record, self._liveness = record, liveness
         self._language = execution.definition.unit.language
@@ -95,8 +98,10 @@ class _LoopJudge:
 
     def _is_fresh(self, root: Root) -> bool:
         """Whether no other iteration has anything to do with an object."""
-        made = root.origin in (Origin.VARIABLE, Origin.ALLOCATION)
-        return root.origin is Origin.CONSTANT or (made and root.born > self._record.frame.start)
+        made = root.origin in (RootKind.VARIABLE, RootKind.ALLOCATION)
+        return root.origin is RootKind.CONSTANT or (
+            made and root.created_at > self._record.frame.start
+        )
 
     def judge(self) -> Judgement:
         found = reasons.control_obstacle(self._record, self._language)
@@ -124,7 +129,7 @@ class _LoopJudge:
         shared = [root for root in self._objects if not stands_alone(root)]
         for root in written:
             for other in shared if stands_alone(root) else self._objects:
-                if other is not root and relation(root, other) is not Relation.DISTINCT:
+                if other is not root and relation(root, other) is not Relation.NO_ALIAS:
                     pairs = pairs_of(self._objects[root], self._objects[other])
                     result = self._first(pairs, lambda a, b: a.root in covered or b.root in covered)
                     if obstacle := self._accept(result):
@@ -171,7 +176,7 @@ class _LoopJudge:
     def _settle(self, root: Root) -> Obstacle | None:
         """Find the clause that an object needs, if any, or what no clause can mend."""
         record, accesses = self._record, self._objects[root]
-        named = root.origin is Origin.VARIABLE
+        named = root.origin is RootKind.VARIABLE
         plain = None
         if not named or any(a.address.steps and a.address.subscripts for a in accesses):
             if self._keep_to_a_slab(root, accesses):
@@ -205,7 +210,7 @@ class _LoopJudge:
 
     def _keep_to_a_slab(self, root: Root, accesses: list[Access]) -> bool:
         frame = self._record.frame
-        if root.varies >> frame.depth or root.born > frame.start:
+        if root.varies >> frame.depth or root.created_at > frame.start:
             return False
         first = slab_of(accesses[0].address, frame.counter)
         slabs = (slab_of(access.address, frame.counter) for access in accesses[1:])
@@ -285,10 +290,10 @@ class _LoopJudge:
             f"the header reads a copy of `{root.text}` that is made before the loop"
             for root in (*self._private, *self._last, *self._reductions.values())
             if root.variable in in_header
-            and root.origin is Origin.VARIABLE
+            and root.origin is RootKind.VARIABLE
             and root is not self._record.index
         ]
-        stops = [event for event in self._record.events if event.kind is Happening.STOP]
+        stops = [event for event in self._record.events if event.kind is EventKind.STOP]
         assumes += dict.fromkeys(
             f"the program does not end at {reasons.happening(s)}" for s in stops
         )

@@ -13,18 +13,23 @@ from hmppbuild.analysis.aliasing import (
     relation,
     same_table,
 )
-from hmppbuild.analysis.callers import Answer, Finding, Question, subject_of
 from hmppbuild.analysis.dependence.overlap import Overlap, overlap
 from hmppbuild.analysis.dependence.tester import Assumption, Dependence, DependenceTester
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.execution.trace import Access, LoopRecord
+from hmppbuild.analysis.ipa.argument_aliasing import (
+    AliasAnswer,
+    AliasQuestion,
+    CallerEvidence,
+    subject_of,
+)
 from hmppbuild.analysis.spelling import object_name
 from hmppbuild.analysis.symbolic.addresses import (
     ANYWHERE,
     SHAPE,
     Address,
-    Origin,
     Root,
+    RootKind,
     byte_offset,
     size_of,
 )
@@ -41,14 +46,14 @@ class PairJudge:
         definition: Definition,
         record: LoopRecord,
         tester: DependenceTester,
-        answers: Mapping[Question, Answer],
+        answers: Mapping[AliasQuestion, AliasAnswer],
     ) -> None:
         self._definition, self._record, self._tester = definition, record, tester
         self._answers = answers
         self._depth = record.frame.depth
-        self.questions: dict[Question, None] = {}
+        self.questions: dict[AliasQuestion, None] = {}
         """What the callers could settle."""
-        self._apart: dict[tuple[Root, Root], Answer] = {}
+        self._apart: dict[tuple[Root, Root], AliasAnswer] = {}
         """The objects that are assumed not to overlap, the written one first."""
 
     def judge(self, write: Access, other: Access, any_iteration: bool = False) -> Result:
@@ -64,7 +69,7 @@ class PairJudge:
         if self._are_other_members(write, other):
             return ()
         found = relation(write.root, other.root)
-        if found is Relation.POSSIBLE:
+        if found is Relation.MAY_ALIAS_EXTERNALLY:
             return self._possible(write, other, any_iteration)
         rows: list[Assumption] = []
         meeting = self._meeting(write.address, other.address, rows)
@@ -80,7 +85,7 @@ class PairJudge:
 
     def _stays(self, root: Root) -> bool:
         """Whether it is the same object in every iteration."""
-        return not root.varies >> self._depth and root.born < self._record.frame.start
+        return not root.varies >> self._depth and root.created_at < self._record.frame.start
 
     def _tested(self, a: Access, b: Access, meeting: Overlap | None, any_iteration: bool) -> Result:
         outcome = () if meeting is None else self._tester.test(a, b, meeting, any_iteration)
@@ -95,11 +100,11 @@ class PairJudge:
         one, other = a.root, b.root
         if one is other and self._stays(one):
             return overlap(a, b, self._depth)
-        if one.origin is other.origin is Origin.VARIABLE and one.variable and other.variable:
+        if one.origin is other.origin is RootKind.VARIABLE and one.variable and other.variable:
             start, other_start = overlay_of(one.variable)[1], overlay_of(other.variable)[1]
             shift = None if start is None or other_start is None else start - other_start
             return overlap(a, b, self._depth, shift)
-        unchanged = one.born == other.born < self._record.frame.start
+        unchanged = one.created_at == other.created_at < self._record.frame.start
         if not (one.source and other.source and unchanged and same_table(one.source, other.source)):
             return False
         # Pointers in a table are taken to lead to separate rows, so they act as more subscripts.
@@ -119,7 +124,7 @@ class PairJudge:
         if any(root is ANYWHERE or self._is_vague(root) for root in roots):
             return reasons.tangled(write, other)
         answer = self._ask(*roots)
-        if answer.finding is Finding.SHARED and answer.call:
+        if answer.finding is CallerEvidence.SHARED and answer.call:
             meeting = overlap(write.address, other.address, self._depth, answer.shift)
             result = self._tested(write, other, meeting, any_iteration)
             # Whether distant parts of one array meet depends on the bounds that the call passes.
@@ -129,7 +134,7 @@ class PairJudge:
             if isinstance(result, Obstacle):
                 cause = f" {_shared_by(answer.call, self._record)} passes one array for both."
                 return Obstacle(result.verdict, result.reason + cause, result.remedy, write)
-        if answer.finding is not Finding.APART and roots[::-1] not in self._apart:
+        if answer.finding is not CallerEvidence.APART and roots[::-1] not in self._apart:
             self._apart[roots] = answer
         return ()
 
@@ -137,7 +142,7 @@ class PairJudge:
         """Whether it changes in the loop in a way that leaves nothing to name in an assumption."""
         if root.source:
             return self._is_vague(root.source.root)
-        vague = root.origin is Origin.UNKNOWN and bool(root.varies >> self._depth)
+        vague = root.origin is RootKind.UNKNOWN and bool(root.varies >> self._depth)
         return vague or any(map(self._is_vague, root.candidates))
 
     def _ruled_out(self, one: Access, other: Access) -> bool:
@@ -147,7 +152,7 @@ class PairJudge:
         if (
             promise
             and promise.declared < start < promise.read
-            and other.root.born < promise.declared
+            and other.root.created_at < promise.declared
         ):
             return True
         if unit.strict_aliasing and members_differ(one.region.fields, other.region.fields):
@@ -160,7 +165,7 @@ class PairJudge:
             )
             if kept or unit.language is ir.Language.FORTRAN:
                 return True
-        variable = one.root.variable if one.root.origin is Origin.VARIABLE else None
+        variable = one.root.variable if one.root.origin is RootKind.VARIABLE else None
         is_scalar = (
             variable and not isinstance(variable.type, ir.ArrayType) and not variable.overlay
         )
@@ -178,27 +183,29 @@ class PairJudge:
         steady = not (rest.varies | access.root.varies) >> self._depth & 1
         return steady and abs(step.constant or 0) >= size
 
-    def _ask(self, one: Root, other: Root) -> Answer:
-        answers = [Answer(Finding.APART)]
+    def _ask(self, one: Root, other: Root) -> AliasAnswer:
+        answers = [AliasAnswer(CallerEvidence.APART)]
         for x in one.alternatives:
             for y in other.alternatives:
-                if relation(x, y) is Relation.POSSIBLE:
+                if relation(x, y) is Relation.MAY_ALIAS_EXTERNALLY:
                     answers.append(self._answer(x, y))
         worst = max(answers, key=lambda answer: answer.finding.value)
-        return Answer(worst.finding, worst.call) if one.candidates or other.candidates else worst
+        return (
+            AliasAnswer(worst.finding, worst.call) if one.candidates or other.candidates else worst
+        )
 
-    def _answer(self, x: Root, y: Root) -> Answer:
+    def _answer(self, x: Root, y: Root) -> AliasAnswer:
         subjects = [subject_of(root, self._definition.function) for root in (x, y)]
         for sign, (parameter, other) in ((1, subjects), (-1, subjects[::-1])):
             if isinstance(parameter, int) and other is not None:
                 if isinstance(other, int) and other < parameter:
                     continue
-                question = Question(parameter, other)
+                question = AliasQuestion(parameter, other)
                 self.questions[question] = None
-                answer = self._answers.get(question, Answer(Finding.UNPROVED))
+                answer = self._answers.get(question, AliasAnswer(CallerEvidence.UNPROVED))
                 shift = None if answer.shift is None else sign * answer.shift
-                return Answer(answer.finding, answer.call, shift)
-        return Answer(Finding.UNPROVED)
+                return AliasAnswer(answer.finding, answer.call, shift)
+        return AliasAnswer(CallerEvidence.UNPROVED)
 
     def overlap_assumptions(self) -> list[str]:
         partners: dict[str, dict[str, None]] = {}
@@ -215,13 +222,15 @@ class PairJudge:
     def callers_note(self) -> tuple[str, str]:
         """What the callers show of the assumed overlaps, and the next step that follows from it."""
         answers = list(self._apart.values())
-        if call := next((a.call for a in answers if a.finding is Finding.SHARED and a.call), None):
+        if call := next(
+            (a.call for a in answers if a.finding is CallerEvidence.SHARED and a.call), None
+        ):
             return (
                 f"{_shared_by(call, self._record)} passes one array for two of them.",
                 "Check which elements that call lets the loop touch twice; do not add `restrict`.",
             )
         in_c = self._definition.unit.language is ir.Language.C
-        if answers and all(answer.finding is Finding.APART_SO_FAR for answer in answers):
+        if answers and all(answer.finding is CallerEvidence.APART_SO_FAR for answer in answers):
             return "All the callers seen meet that.", "Declare the pointers `restrict`."
         if answers and in_c:
             return (

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from operator import is_
 
-from hmppbuild.analysis.dependence.coverage import Coverage
+from hmppbuild.analysis.dependence.exposed_reads import Coverage
 from hmppbuild.analysis.dependence.tester import Assumption
-from hmppbuild.analysis.execution.trace import Access, Check, LoopRecord
+from hmppbuild.analysis.execution.trace import Access, Assertion, LoopRecord
 from hmppbuild.analysis.liveness import Liveness
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Root
 from hmppbuild.analysis.symbolic.conditions import at_least
@@ -36,7 +36,7 @@ def _is_set(read: Access, writes: list[Access], record: LoopRecord, coverage: Co
     return not all(map(is_, unchecked, writes)) and coverage.covers(unchecked, read, fixed)
 
 
-def _past_checks(write: Access, checks: list[Check]) -> Access:
+def _past_checks(write: Access, checks: list[Assertion]) -> Access:
     """Where a failed check prevents a write, the program ends before any later read."""
     dropped: set[int] = set()
     for time, reached, passed in checks:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from hmppbuild import ir
 from hmppbuild.analysis.dependence.tester import Dependence
-from hmppbuild.analysis.events import Event, Happening
+from hmppbuild.analysis.events import Event, EventKind
 from hmppbuild.analysis.execution.trace import Access, LoopRecord, Missing
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.analysis.spelling import array_name, quoted, where
-from hmppbuild.analysis.symbolic.addresses import ANYWHERE, Origin
+from hmppbuild.analysis.symbolic.addresses import ANYWHERE, RootKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,25 +50,25 @@ def control_obstacle(record: LoopRecord, language: ir.Language) -> Obstacle | No
     own_fault = record.missing or record.exits
     events = [each for each in record.events if not (each.fatal or (each.path and own_fault))]
     first = {event.kind: event for event in reversed(events)}
-    if event := first.get(Happening.INPUT_OUTPUT):
+    if event := first.get(EventKind.INPUT_OUTPUT):
         return Obstacle(
             Verdict.SERIAL,
             f"Input and output must keep their order: {happening(event)}.",
             "Collect the values in an array, and do the input or output in a loop of its own.",
         )
-    if event := first.get(Happening.JUMP_TARGET):
+    if event := first.get(EventKind.JUMP_TARGET):
         return Obstacle(
             Verdict.UNKNOWN,
             f"A jump from below or from outside the loop leads to {happening(event)}.",
             "Write that jump as a loop.",
         )
-    if event := first.get(Happening.OPAQUE):
+    if event := first.get(EventKind.OPAQUE):
         return Obstacle(
             Verdict.UNKNOWN,
             f"The analysis cannot see through {happening(event)}.",
             "Move that out of the loop, or check by hand what it touches.",
         )
-    if event := first.get(Happening.UNSEEN_CALL):
+    if event := first.get(EventKind.UNSEEN_CALL):
         return Obstacle(
             Verdict.UNKNOWN,
             f"It calls {happening(event)}.",
@@ -88,7 +88,7 @@ def control_obstacle(record: LoopRecord, language: ir.Language) -> Obstacle | No
             "iteration runs only if the one before it did not.",
             "Let every iteration run, and find the first hit with a `min` reduction on the index.",
         )
-    if event := first.get(Happening.HIDDEN_STATE):
+    if event := first.get(EventKind.HIDDEN_STATE):
         return Obstacle(
             Verdict.SERIAL,
             f"Each call depends on the one before, through hidden state: {happening(event)}.",
@@ -171,7 +171,7 @@ def _depth_of(access: Access, loop: ir.Loop) -> int:
 def tangled(write: Access, other: Access) -> Obstacle:
     """Two accesses whose objects cannot be told apart, nor fairly be assumed to be."""
     vague = next(
-        (a for a in (write, other) if a.root is ANYWHERE or a.root.origin is Origin.EVERYTHING),
+        (a for a in (write, other) if a.root is ANYWHERE or a.root.origin is RootKind.EVERYTHING),
         None,
     )
     if vague:

@@ -10,7 +10,7 @@ from hmppbuild.analysis.dependence.tester import Assumption
 from hmppbuild.analysis.execution.trace import Access, LoopRecord
 from hmppbuild.analysis.findings import Reduction
 from hmppbuild.analysis.spelling import array_name, base_of
-from hmppbuild.analysis.symbolic.addresses import Origin
+from hmppbuild.analysis.symbolic.addresses import RootKind
 from hmppbuild.ir.walk import is_temporary, subexpressions, variables_in
 
 
@@ -49,7 +49,7 @@ def accumulations(accesses: list[Access], record: LoopRecord) -> list[Accumulati
 def existence(group: Accumulation, record: LoopRecord) -> list[Assumption]:
     """A clause touches its target even if a test such as `if (p)` keeps every update away."""
     first, depth = group.accesses[0], record.frame.depth
-    variable = first.root.variable if first.root.origin is Origin.VARIABLE else None
+    variable = first.root.variable if first.root.origin is RootKind.VARIABLE else None
     if variable and not variable.optional and not first.address.subscripts:
         return []
     tested = all(
@@ -88,7 +88,7 @@ def _clause(group: list[Access], record: LoopRecord, alone: bool) -> Reduction |
 def _name(access: Access, record: LoopRecord) -> str | None:
     """The variable that a clause must name for the access to go to the thread's own copy."""
     root = access.root
-    if root.origin is Origin.VARIABLE and access.address.named > record.frame.start:
+    if root.origin is RootKind.VARIABLE and access.address.named > record.frame.start:
         return root.text
     if access.via is not None or access.place is None or base_of(access.place) is None:
         return None
@@ -108,5 +108,5 @@ def _assigned(record: LoopRecord) -> set[ir.Variable | None]:
     return {
         access.root.variable
         for access in record.accesses
-        if access.write and access.root.origin is Origin.VARIABLE and not access.address.steps
+        if access.write and access.root.origin is RootKind.VARIABLE and not access.address.steps
     }

@@ -5,7 +5,7 @@ those that matter. Each is scrubbed and parsed alone, so a failure costs that on
 declares everything at file scope, and only after that lowers the functions' bodies.
 """
 
-from hmppbuild.frontend.c.options import Options
+from hmppbuild.frontend.c.options import COptions
 from hmppbuild.frontend.c.unit import translate
 
-__all__ = ["Options", "translate"]
+__all__ = ["COptions", "translate"]

@@ -16,21 +16,21 @@ _CLOSERS = frozenset(")]}")
 _STEPS_PER_TOKEN = 60
 
 
-class Origin(NamedTuple):
+class TokenOrigin(NamedTuple):
     """The saved tokens that a preprocessed token comes from."""
 
     first: int
     last: int
     macro: bool = False
     """They are the use of a macro, whose body holds the token."""
-    argument: Argument | None = None
+    argument: MacroArgument | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Argument:
+class MacroArgument:
     """One of the copies that a macro makes of an argument."""
 
-    use: Origin
+    use: TokenOrigin
     depth: int
 
 
@@ -47,7 +47,9 @@ class _ExhaustedError(Exception):
     pass
 
 
-def align(saved: Sequence[str], start: int, end: int, output: list[str]) -> list[Origin | None]:
+def align(
+    saved: Sequence[str], start: int, end: int, output: list[str]
+) -> list[TokenOrigin | None]:
     """Return the origin in `saved[start:end]` of each token of `output`, or None if not found."""
     aligner = _Aligner(saved, output, _STEPS_PER_TOKEN * (len(output) + end - start))
     try:
@@ -62,7 +64,7 @@ def align(saved: Sequence[str], start: int, end: int, output: list[str]) -> list
     return aligner.origins
 
 
-def enclosing(first: Origin, last: Origin) -> Origin:
+def enclosing(first: TokenOrigin, last: TokenOrigin) -> TokenOrigin:
     """Return the smallest stretch of saved text that holds all from one token to another."""
     while first.argument is not last.argument:
         if first.argument and (not last.argument or first.argument.depth >= last.argument.depth):
@@ -70,7 +72,7 @@ def enclosing(first: Origin, last: Origin) -> Origin:
         elif last.argument:
             last = last.argument.use
     is_macro = first.macro and first.first == last.first
-    return Origin(min(first.first, last.first), max(first.last, last.last), is_macro)
+    return TokenOrigin(min(first.first, last.first), max(first.last, last.last), is_macro)
 
 
 class _Aligner:
@@ -78,7 +80,7 @@ class _Aligner:
         self.saved = saved
         self.output = output
         self.present = set(output)
-        self.origins: list[Origin | None] = [None] * len(output)
+        self.origins: list[TokenOrigin | None] = [None] * len(output)
         self.closers: dict[int, int] = {}
         self._steps = steps
         opened = []
@@ -110,15 +112,15 @@ class _Aligner:
         return []
 
     def record(
-        self, start: int, end: int, at: int, uses: list[_Use], argument: Argument | None
+        self, start: int, end: int, at: int, uses: list[_Use], argument: MacroArgument | None
     ) -> int:
         """Set the origins for a match, and return where it ends in the output."""
         for use in [*reversed(uses), None]:
             for index in range(start, use.start if use else end):
-                self.origins[at] = Origin(index, index, False, argument)
+                self.origins[at] = TokenOrigin(index, index, False, argument)
                 at += 1
             if use:
-                origin = Origin(use.start, use.end - 1, True, argument)
+                origin = TokenOrigin(use.start, use.end - 1, True, argument)
                 self.origins[at : use.out_end] = [origin] * (use.out_end - at)
                 start, at = use.end, use.out_end
         for use in uses:
@@ -126,7 +128,7 @@ class _Aligner:
                 self._find_arguments(use, use.start + 1, made)
         return at
 
-    def _find_arguments(self, use: _Use, opener: int, origin: Origin) -> None:
+    def _find_arguments(self, use: _Use, opener: int, origin: TokenOrigin) -> None:
         depth = origin.argument.depth + 1 if origin.argument else 1
         arguments = self.arguments(opener, use.end)
         for start, end in sorted(arguments, key=lambda ends: ends[0] - ends[1]):
@@ -143,7 +145,7 @@ class _Aligner:
                 if self.output[at] == head and self.origins[at] is origin:
                     uses = search.match(start, at, 0)
                     if uses is not None:
-                        self.record(start, end, at, uses, Argument(origin, depth))
+                        self.record(start, end, at, uses, MacroArgument(origin, depth))
 
 
 class _Search:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from hmppbuild import ir
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Operand
+from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
 
 _OPERATORS = {item.value: item for item in ir.Operator}
@@ -78,16 +78,16 @@ def truth(value: Operand) -> ir.Expression:
     return retyped(value.expression, ir.BOOLEAN)
 
 
-def promoted_type(cx: Context, type_: c.Type) -> c.Type:
+def promoted_type(cx: CContext, type_: c.Type) -> c.Type:
     is_narrow = isinstance(type_, c.Arithmetic) and type_.rank < cx.target.int.rank
     return cx.target.int if is_narrow else type_
 
 
-def promoted(cx: Context, value: Operand) -> Operand:
+def promoted(cx: CContext, value: Operand) -> Operand:
     return converted(value, promoted_type(cx, value.type))
 
 
-def common_type(cx: Context, one: c.Arithmetic, other: c.Arithmetic) -> c.Arithmetic:
+def common_type(cx: CContext, one: c.Arithmetic, other: c.Arithmetic) -> c.Arithmetic:
     """Apply the usual arithmetic conversions."""
     target = cx.target
     low, high = (target.int if item.rank < target.int.rank else item for item in (one, other))
@@ -100,8 +100,8 @@ def common_type(cx: Context, one: c.Arithmetic, other: c.Arithmetic) -> c.Arithm
     return high
 
 
-def unary(cx: Context, symbol: str, value: Operand) -> Operand:
-    if isinstance(value.type, c.Opaque):
+def unary(cx: CContext, symbol: str, value: Operand) -> Operand:
+    if isinstance(value.type, c.COpaque):
         return unmodelled(value.type, value)
     if symbol == "!":
         operand = truth(value)
@@ -123,7 +123,7 @@ def unary(cx: Context, symbol: str, value: Operand) -> Operand:
     return Operand(ir.Unary(ir.UnaryOperator(symbol), operand, operand.type), type_)
 
 
-def binary(cx: Context, symbol: str, left: Operand, right: Operand) -> Operand:
+def binary(cx: CContext, symbol: str, left: Operand, right: Operand) -> Operand:
     """Apply any binary operator but `&&` and `||`."""
     if isinstance(left.type, c.Arithmetic) and isinstance(right.type, c.Arithmetic):
         if symbol in ("<<", ">>"):
@@ -134,7 +134,7 @@ def binary(cx: Context, symbol: str, left: Operand, right: Operand) -> Operand:
     if isinstance(left.type, c.Pointer) or isinstance(right.type, c.Pointer):
         return _on_pointers(cx, symbol, left, right)
     for type_of_operand in (left.type, right.type):
-        if isinstance(type_of_operand, c.Opaque):
+        if isinstance(type_of_operand, c.COpaque):
             return unmodelled(type_of_operand, left, right)
     raise UnreadableError(f"the operands of `{symbol}` are neither numbers nor pointers")
 
@@ -145,11 +145,13 @@ def unmodelled(type_: c.Type, *operands: Operand) -> Operand:
     )
 
 
-def _wraps(cx: Context, type_: c.Arithmetic) -> bool:
+def _wraps(cx: CContext, type_: c.Arithmetic) -> bool:
     return cx.options.wraps and isinstance(type_.lowered, ir.IntegerType) and type_.lowered.signed
 
 
-def _apply(cx: Context, symbol: str, left: Operand, right: Operand, type_: c.Arithmetic) -> Operand:
+def _apply(
+    cx: CContext, symbol: str, left: Operand, right: Operand, type_: c.Arithmetic
+) -> Operand:
     one, other = left.expression, right.expression
     is_comparison = symbol in _COMPARISONS
     if isinstance(one, ir.Integer) and isinstance(other, ir.Integer):
@@ -168,7 +170,7 @@ def _apply(cx: Context, symbol: str, left: Operand, right: Operand, type_: c.Ari
     return Operand(ir.Binary(_OPERATORS[symbol], one, other, type_.lowered), type_)
 
 
-def _on_pointers(cx: Context, symbol: str, left: Operand, right: Operand) -> Operand:
+def _on_pointers(cx: CContext, symbol: str, left: Operand, right: Operand) -> Operand:
     if symbol in _COMPARISONS:
         is_left = isinstance(left.type, c.Pointer) and not isinstance(left.expression, ir.Integer)
         type_ = left.type if is_left or not isinstance(right.type, c.Pointer) else right.type
@@ -190,7 +192,7 @@ def _on_pointers(cx: Context, symbol: str, left: Operand, right: Operand) -> Ope
     return converted(Operand(moved, counted), left.type)
 
 
-def subscript(cx: Context, value: Operand) -> ir.Expression:
+def subscript(cx: CContext, value: Operand) -> ir.Expression:
     if value.type == c.UNKNOWN:
         return converted(value, cx.target.long).expression
     if not c.is_integer(value.type):

@@ -8,7 +8,7 @@ from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, calls, places
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.arithmetic import constant, converted, unmodelled
-from hmppbuild.frontend.c.context import NOTHING, Context, Operand
+from hmppbuild.frontend.c.context import NOTHING, CContext, Operand
 from hmppbuild.frontend.c.expressions import discard
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Node
@@ -18,7 +18,7 @@ _SUFFIX_TYPES = {"f": "float", "f32": "float", "l": "long double", "f64x": "long
 _SUFFIX_TYPES |= {"q": "_Float128", "f128": "_Float128", "f16": "_Float16"}
 
 
-def call(cx: Context, node: Node, is_used: bool) -> Operand:
+def call(cx: CContext, node: Node, is_used: bool) -> Operand:
     """Lower any call."""
     name = node.name.name if isinstance(node.name, c_ast.ID) else ""
     result = None
@@ -29,7 +29,7 @@ def call(cx: Context, node: Node, is_used: bool) -> Operand:
     return result or calls.call(cx, node, is_used)
 
 
-def _built_in(cx: Context, name: str, node: Node, is_used: bool) -> Operand | None:
+def _built_in(cx: CContext, name: str, node: Node, is_used: bool) -> Operand | None:
     target = cx.target
     match name, node.args.exprs:
         case "expect" | "expect_with_probability" | "assume_aligned" | "unpredictable", [x, *hints]:
@@ -91,7 +91,7 @@ def _intrinsic(name: str, type_: c.Arithmetic, *operands: Operand) -> Operand:
     return Operand(ir.Intrinsic(name, tuple(x.expression for x in operands), type_.lowered), type_)
 
 
-def _type_class(cx: Context, type_: c.Type) -> Operand:
+def _type_class(cx: CContext, type_: c.Type) -> Operand:
     if isinstance(type_, c.Arithmetic):
         return constant(
             1 if c.is_integer(type_) else 9 if c.is_complex(type_) else 8, cx.target.int
@@ -101,7 +101,7 @@ def _type_class(cx: Context, type_: c.Type) -> Operand:
     return constant(5, cx.target.int) if isinstance(type_, c.Pointer) else unmodelled(cx.target.int)
 
 
-def _offset(cx: Context, record: c.Type, node: Node) -> tuple[Operand, c.Type]:
+def _offset(cx: CContext, record: c.Type, node: Node) -> tuple[Operand, c.Type]:
     """Return the offset and the type of what a designator such as `a.b[i]` names."""
     size_t = cx.target.size_t
 
@@ -111,7 +111,7 @@ def _offset(cx: Context, record: c.Type, node: Node) -> tuple[Operand, c.Type]:
     offset, type_ = (
         (known(0), record) if isinstance(node, c_ast.ID) else _offset(cx, record, node.name)
     )
-    if isinstance(node, c_ast.ArrayRef) and isinstance(type_, c.Array):
+    if isinstance(node, c_ast.ArrayRef) and isinstance(type_, c.CArray):
         size = known(cx.target.size_of(type_.element))
         step = arithmetic.binary(cx, "*", places.value(cx, node.subscript), size)
         return converted(arithmetic.binary(cx, "+", offset, step), size_t), type_.element
@@ -124,7 +124,7 @@ def _offset(cx: Context, record: c.Type, node: Node) -> tuple[Operand, c.Type]:
 
 
 def _variable_arguments(
-    cx: Context, name: str, node: Node, arguments: Node, rest: list[Node]
+    cx: CContext, name: str, node: Node, arguments: Node, rest: list[Node]
 ) -> Operand:
     span = cx.span(node.coord, spelt=True)
     lists = [arguments, *rest] if name == "va_copy" else [arguments]
@@ -138,7 +138,7 @@ def _variable_arguments(
     return result
 
 
-def _generic_type(cx: Context, arguments: list[Operand]) -> c.Arithmetic:
+def _generic_type(cx: CContext, arguments: list[Operand]) -> c.Arithmetic:
     """Return the type that <tgmath.h> works in for some arguments."""
     merged = cx.target.named["_Float16"]
     for argument in arguments:
@@ -149,12 +149,12 @@ def _generic_type(cx: Context, arguments: list[Operand]) -> c.Arithmetic:
     return merged
 
 
-def _gcc_generic(cx: Context, operands: list[Node], span: ir.Span, is_used: bool) -> Operand:
+def _gcc_generic(cx: CContext, operands: list[Node], span: ir.Span, is_used: bool) -> Operand:
     """`__builtin_tgmath` takes the candidate functions, and then the arguments."""
     candidates: dict[str, tuple[c.Type, ...]] = {}
     for item in operands:
         type_ = cx.unevaluated(item).type if isinstance(item, c_ast.ID) else None
-        if not isinstance(type_, c.Function):
+        if not isinstance(type_, c.CFunction):
             break
         candidates[item.name] = type_.parameters or ()
     arguments = [places.value(cx, item) for item in operands[len(candidates) :]]
@@ -169,7 +169,7 @@ def _gcc_generic(cx: Context, operands: list[Node], span: ir.Span, is_used: bool
     raise UnreadableError(f"no function matches the arguments of `{span.text}`")
 
 
-def _clang_generic(cx: Context, name: str, node: Node, is_used: bool) -> Operand:
+def _clang_generic(cx: CContext, name: str, node: Node, is_used: bool) -> Operand:
     """clang's <tgmath.h> casts the arguments, and calls overloaded functions such as `__tg_sin`."""
     arguments = [places.value(cx, item) for item in node.args.exprs]
     type_ = _generic_type(cx, arguments[:1])

@@ -8,39 +8,39 @@ from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, library, places
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.arithmetic import converted
-from hmppbuild.frontend.c.context import NOTHING, Context, Operand
+from hmppbuild.frontend.c.context import NOTHING, CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Node
-from hmppbuild.frontend.c.symbols import Routine
+from hmppbuild.frontend.c.symbols import FunctionSymbol
 
 _EXTREMA = {"fmin": ir.Operator.MIN, "fmax": ir.Operator.MAX}
 _ATOMIC = re.compile(r"__(?:atomic|sync|c11_atomic)_")
 _ATOMIC_TEST = re.compile(r"compare_exchange|bool_compare|atomic_test_and_set|lock_free")
 
 
-def call(cx: Context, node: Node, is_used: bool) -> Operand:
+def call(cx: CContext, node: Node, is_used: bool) -> Operand:
     span = cx.span(node.coord, spelt=True)
     if isinstance(node.name, c_ast.ID):
         symbol = cx.scope.find(node.name.name)
-        if symbol is None or isinstance(symbol, Routine):
+        if symbol is None or isinstance(symbol, FunctionSymbol):
             arguments = [places.value(cx, argument) for argument in node.args.exprs]
             return call_by_name(cx, node.name.name, arguments, span, is_used)
     callee = places.value(cx, node.name)
     type_ = callee.type.target if isinstance(callee.type, c.Pointer) else None
-    if not isinstance(type_, c.Function):
+    if not isinstance(type_, c.CFunction):
         raise UnreadableError(f"`{span.text}` calls something that is not a function")
     arguments = [places.value(cx, argument) for argument in node.args.exprs]
     if isinstance(callee.expression, ir.FunctionAddress):
         key = callee.expression.key
         name = key.rpartition(":")[2]
-        if isinstance(symbol := cx.scope.find(name), Routine) and symbol.key == key:
+        if isinstance(symbol := cx.scope.find(name), FunctionSymbol) and symbol.key == key:
             return call_by_name(cx, name, arguments, span, is_used)
     name = cx.span(node.name.coord, spelt=True).text
     return _emit(cx, callee.expression, name, type_, arguments, span, is_used)
 
 
 def call_by_name(
-    cx: Context, name: str, arguments: list[Operand], span: ir.Span, is_used: bool
+    cx: CContext, name: str, arguments: list[Operand], span: ir.Span, is_used: bool
 ) -> Operand:
     routine = _routine(cx, name)
     is_users = routine is not None and (
@@ -67,19 +67,19 @@ def call_by_name(
         name, routine = plain, original
     if _ATOMIC.match(name):
         cx.emit(ir.Opaque(f"the atomic operation `{span.text}`", (), span))
-    type_ = routine.type if routine else c.Function(_undeclared_result(cx, name, arguments))
+    type_ = routine.type if routine else c.CFunction(_undeclared_result(cx, name, arguments))
     return _emit(cx, routine.key if routine else name, name, type_, arguments, span, is_used)
 
 
-def _routine(cx: Context, name: str) -> Routine | None:
+def _routine(cx: CContext, name: str) -> FunctionSymbol | None:
     for symbol in (cx.scope.find(name), cx.symbols.linked.get(name)):
-        if isinstance(symbol, Routine):
+        if isinstance(symbol, FunctionSymbol):
             return symbol
     return None
 
 
 def _pure(
-    cx: Context, name: str, routine: Routine | None, arguments: list[Operand]
+    cx: CContext, name: str, routine: FunctionSymbol | None, arguments: list[Operand]
 ) -> Operand | None:
     is_built_in = name.startswith("__builtin_")
     is_system = routine is not None and routine.is_system
@@ -108,7 +108,7 @@ def _pure(
     return Operand(ir.Intrinsic(plain, operands, result.lowered), result)
 
 
-def _undeclared_result(cx: Context, name: str, arguments: list[Operand]) -> c.Type:
+def _undeclared_result(cx: CContext, name: str, arguments: list[Operand]) -> c.Type:
     if _ATOMIC_TEST.search(name) or name.endswith("_overflow"):
         return cx.target.bool if name.startswith("__") else cx.target.int
     if _ATOMIC.match(name) and arguments and isinstance(arguments[0].type, c.Pointer):
@@ -124,10 +124,10 @@ def _undeclared_result(cx: Context, name: str, arguments: list[Operand]) -> c.Ty
 
 
 def _emit(
-    cx: Context,
+    cx: CContext,
     callee: str | ir.Expression,
     name: str,
-    type_: c.Function,
+    type_: c.CFunction,
     arguments: list[Operand],
     span: ir.Span,
     is_used: bool,
@@ -142,7 +142,7 @@ def _emit(
     return NOTHING if result is None else Operand(result, type_.result)
 
 
-def _passed(cx: Context, argument: Operand, parameter: c.Type | None) -> ir.Expression:
+def _passed(cx: CContext, argument: Operand, parameter: c.Type | None) -> ir.Expression:
     # A transparent union is passed as the member that the argument matches.
     if parameter is None or isinstance(parameter, c.Record):
         if argument.type == cx.target.named["float"]:
@@ -151,6 +151,6 @@ def _passed(cx: Context, argument: Operand, parameter: c.Type | None) -> ir.Expr
     # A prototype knows no variable extents, and converting to it would only lose the caller's.
     if isinstance(parameter, c.Pointer) and isinstance(argument.type, c.Pointer):
         targets = c.unqualified(parameter.target), c.unqualified(argument.type.target)
-        if isinstance(targets[0], c.Array) and c.compatible(*targets):
+        if isinstance(targets[0], c.CArray) and c.compatible(*targets):
             return argument.expression
     return converted(argument, parameter).expression

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from hmppbuild import ir
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.nodes import Extent, Node
-from hmppbuild.frontend.c.options import Options
+from hmppbuild.frontend.c.options import COptions
 from hmppbuild.frontend.c.preprocessed import Preprocessed
-from hmppbuild.frontend.c.spans import Spans
-from hmppbuild.frontend.c.symbols import Object, Scope, Symbols, Typedef
+from hmppbuild.frontend.c.spans import CSpans
+from hmppbuild.frontend.c.symbols import CScope, Object, SymbolTable, Typedef
 from hmppbuild.frontend.c.target import Target
 from hmppbuild.frontend.c.tokens import Token
 
@@ -32,7 +32,7 @@ NOTHING = Operand(ir.Arbitrary((), ir.VOID), c.VOID)
 
 
 @dataclass(slots=True)
-class Exit:
+class JumpTarget:
     """Where `break` or `continue` leads: a loop's or switch's id, or else a label."""
 
     target: int | str
@@ -42,7 +42,7 @@ class Exit:
 
 
 @dataclass(slots=True)
-class Frame:
+class FunctionState:
     """The function being lowered."""
 
     key: str | None
@@ -51,8 +51,8 @@ class Frame:
     name: str = ""
     result: Object | None = None
     ids: int = 0
-    breaks: list[Exit] = field(default_factory=list)
-    continues: list[Exit] = field(default_factory=list)
+    breaks: list[JumpTarget] = field(default_factory=list)
+    continues: list[JumpTarget] = field(default_factory=list)
     switches: list[tuple[int, c.Type]] = field(default_factory=list)
     cleanups: list[ir.Opaque] = field(default_factory=list)
     """What runs when the variables in scope that have a `cleanup` attribute leave it."""
@@ -66,15 +66,15 @@ class Frame:
         return self.ids
 
 
-class Context(ABC):
-    def __init__(self, unit: Preprocessed, source: str, options: Options) -> None:
+class CContext(ABC):
+    def __init__(self, unit: Preprocessed, source: str, options: COptions) -> None:
         self.unit = unit
         self.options = options
         self.target = Target(options)
-        self.spans = Spans(unit)
-        self.symbols = Symbols(source)
+        self.spans = CSpans(unit)
+        self.symbols = SymbolTable(source)
         built_in = self.target.built_in_typedefs()
-        self.file_scope = Scope(Scope(None, {name: Typedef(built_in[name]) for name in built_in}))
+        self.file_scope = CScope(CScope(None, {name: Typedef(built_in[name]) for name in built_in}))
         self.functions: list[ir.Function] = []
         self.defined_tags: dict[Node, c.Type] = {}
         """The type that each struct, union or enum body gave."""
@@ -87,7 +87,7 @@ class Context(ABC):
         self.tokens = tokens
         self.is_system = is_system
         self.scope = self.file_scope
-        self.frame = Frame(None, self.symbols.source)
+        self.frame = FunctionState(None, self.symbols.source)
         self.block: list[ir.Statement] = []
         self.is_evaluated = True
         self.in_prototype = False
@@ -118,7 +118,7 @@ class Context(ABC):
 
     @contextmanager
     def scoped(self) -> Iterator[None]:
-        self.scope = Scope(outer := self.scope)
+        self.scope = CScope(outer := self.scope)
         cleanups = len(self.frame.cleanups)
         yield
         self.block += self.frame.cleanups[cleanups:]

@@ -7,15 +7,15 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend.c import declarators, initialisers, places
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Operand
+from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Extent, Node, attributes_of, innermost
-from hmppbuild.frontend.c.symbols import Object, Routine, Typedef
+from hmppbuild.frontend.c.symbols import FunctionSymbol, Object, Typedef
 
 _CALLED_UNSEEN = frozenset(["constructor", "destructor", "interrupt", "section", "used"])
 
 
-def declare(cx: Context, node: Node) -> None:
+def declare(cx: CContext, node: Node) -> None:
     """Lower a declaration. At file scope, `initialise_static` must follow for its initialiser."""
     if node.name is None:
         if isinstance(node.type, c_ast.Struct | c_ast.Union) and node.type.decls is None:
@@ -31,7 +31,7 @@ def declare(cx: Context, node: Node) -> None:
         type_ = c.qualified(inferred.type, declarators.qualifiers(node.quals))
     else:
         type_ = initialisers.completed(cx, cx.type_of(node), node.init)
-    if isinstance(type_, c.Function):
+    if isinstance(type_, c.CFunction):
         declare_routine(cx, node, type_)
     elif cx.scope is cx.file_scope or "extern" in node.storage:
         _declare_linked(cx, node, type_)
@@ -44,17 +44,19 @@ def name_extent(node: Node) -> Extent:
     return extent
 
 
-def declare_routine(cx: Context, node: Node, type_: c.Function, is_nested: bool = False) -> Routine:
+def declare_routine(
+    cx: CContext, node: Node, type_: c.CFunction, is_nested: bool = False
+) -> FunctionSymbol:
     name, symbols = node.name, cx.symbols
     is_nested = is_nested or "auto" in node.storage
     routine = cx.scope.names.get(name) if is_nested else symbols.linked.get(name)
-    if not isinstance(routine, Routine):
+    if not isinstance(routine, FunctionSymbol):
         if is_nested:
-            routine = Routine(name, symbols.unique(f"{cx.frame.prefix}:{name}"), type_, True)
+            routine = FunctionSymbol(name, symbols.unique(f"{cx.frame.prefix}:{name}"), type_, True)
         else:
             # The C library's own static functions are not lowered, so are known by name alone.
             is_internal = "static" in node.storage and not (cx.is_system and name[0] == "_")
-            routine = symbols.linked[name] = Routine(
+            routine = symbols.linked[name] = FunctionSymbol(
                 name, _key(cx, name, is_internal), type_, is_internal
             )
     cx.scope.names[name] = routine
@@ -74,11 +76,11 @@ def declare_routine(cx: Context, node: Node, type_: c.Function, is_nested: bool 
     return routine
 
 
-def _key(cx: Context, name: str, is_internal: bool) -> str:
+def _key(cx: CContext, name: str, is_internal: bool) -> str:
     return f"{cx.symbols.source}:{name}" if is_internal else cx.unit.renamed.get(name, name)
 
 
-def _link(cx: Context, item: Object | Routine, attributes: dict[str, str]) -> None:
+def _link(cx: CContext, item: Object | FunctionSymbol, attributes: dict[str, str]) -> None:
     if label := attributes.get("asm"):
         cx.symbols.labels[item.name] = label
         if cx.scope is not cx.file_scope:
@@ -89,14 +91,14 @@ def _link(cx: Context, item: Object | Routine, attributes: dict[str, str]) -> No
         cx.symbols.mention([resolver])
 
 
-def _declare_linked(cx: Context, node: Node, type_: c.Type) -> None:
+def _declare_linked(cx: CContext, node: Node, type_: c.Type) -> None:
     item = cx.symbols.linked.get(node.name)
     if not isinstance(item, Object):
         is_internal = "static" in node.storage
         item = Object(node.name, _key(cx, node.name, is_internal), type_, ir.Storage.STATIC)
         item.is_addressable = not is_internal
         cx.symbols.linked[node.name] = item
-    elif isinstance(type_, c.Array) and type_.length is not None and cx.scope is cx.file_scope:
+    elif isinstance(type_, c.CArray) and type_.length is not None and cx.scope is cx.file_scope:
         item.type, item.variable = type_, None
     cx.scope.names[node.name] = item
     attributes = attributes_of(node)
@@ -128,7 +130,7 @@ def _note_value(item: Object, initial: Operand) -> None:
         item.value = initial.expression
 
 
-def initialise_static(cx: Context, item: Object, initialiser: Node) -> None:
+def initialise_static(cx: CContext, item: Object, initialiser: Node) -> None:
     """Note the addresses that an initialiser takes. It runs before the program: no code."""
     with cx.collecting():
         initial = initialisers.initial_value(cx, item.type, initialiser)
@@ -136,7 +138,7 @@ def initialise_static(cx: Context, item: Object, initialiser: Node) -> None:
         _note_value(item, initial)
 
 
-def _declare_local(cx: Context, node: Node, type_: c.Type, inferred: Operand | None) -> None:
+def _declare_local(cx: CContext, node: Node, type_: c.Type, inferred: Operand | None) -> None:
     is_static = "static" in node.storage
     item = cx.local(node.name, type_, ir.Storage.STATIC if is_static else ir.Storage.AUTOMATIC)
     cx.scope.names[node.name] = item
@@ -163,14 +165,14 @@ def _declare_local(cx: Context, node: Node, type_: c.Type, inferred: Operand | N
         cx.frame.cleanups.append(cleanup)
 
 
-def _with_held_extents(cx: Context, type_: c.Type, node: Node) -> c.Type:
+def _with_held_extents(cx: CContext, type_: c.Type, node: Node) -> c.Type:
     """Evaluate a typedef's variable extents now, and not where it is used."""
     if isinstance(type_, c.Pointer):
         return replace(type_, target=_with_held_extents(cx, type_.target, node))
-    if not isinstance(type_, c.Array):
+    if not isinstance(type_, c.CArray):
         return type_
     extent = type_.extent
     if extent is not None and type_.length is None and cx.frame.key:
         wide = Operand(extent, cx.target.long)
         extent = places.held(cx, wide, cx.span(name_extent(node))).expression
-    return c.Array(_with_held_extents(cx, type_.element, node), extent)
+    return c.CArray(_with_held_extents(cx, type_.element, node), extent)

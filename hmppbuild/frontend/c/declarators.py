@@ -9,7 +9,7 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, places
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context
+from hmppbuild.frontend.c.context import CContext
 from hmppbuild.frontend.c.expressions import type_of_either
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Node, attributes_of
@@ -24,7 +24,7 @@ _FLOAT_MODES = {"H": "_Float16", "S": "float", "D": "double", "X": "long double"
 _LAYOUT_ATTRIBUTES = frozenset(["aligned", "copy", "ms_struct", "packed"])
 
 
-def type_of(cx: Context, node: Node) -> c.Type:
+def type_of(cx: CContext, node: Node) -> c.Type:
     match node:
         case c_ast.TypeDecl():
             base = _with_attributes(cx, cx.type_of(node.type), attributes_of(node))
@@ -34,7 +34,7 @@ def type_of(cx: Context, node: Node) -> c.Type:
         case c_ast.PtrDecl():
             return c.Pointer(cx.type_of(node.type), qualifiers(node.quals))
         case c_ast.ArrayDecl():
-            return c.Array(cx.type_of(node.type), _extent(cx, node.dim))
+            return c.CArray(cx.type_of(node.type), _extent(cx, node.dim))
         case c_ast.FuncDecl():
             return _function(cx, node)
         case c_ast.Struct() | c_ast.Union():
@@ -48,7 +48,7 @@ def type_of(cx: Context, node: Node) -> c.Type:
             return c.unqualified(type_) if "unqual" in node.op else type_
     declared = cx.type_of(node.type)
     # Which level of a declarator an attribute is meant for is not kept, so it goes to both ends.
-    if isinstance(declared, c.Pointer | c.Array):
+    if isinstance(declared, c.Pointer | c.CArray):
         return c.qualified(declared, frozenset(attributes_of(node)) & {"aligned", "may_alias"})
     return declared
 
@@ -67,7 +67,7 @@ def parameter_type(node: Node, declared: c.Type) -> c.Type:
     return type_
 
 
-def _named(cx: Context, words: list[str]) -> c.Type:
+def _named(cx: CContext, words: list[str]) -> c.Type:
     symbol = cx.scope.find(words[0])
     if not isinstance(symbol, Typedef):
         if not _KEYWORD.fullmatch(words[0]):
@@ -78,7 +78,7 @@ def _named(cx: Context, words: list[str]) -> c.Type:
     return symbol.type
 
 
-def _with_attributes(cx: Context, type_: c.Type, attributes: dict[str, str]) -> c.Type:
+def _with_attributes(cx: CContext, type_: c.Type, attributes: dict[str, str]) -> c.Type:
     if not attributes:
         return type_
     kept = type_.qualifiers | (frozenset(attributes) & {"aligned", "may_alias"})
@@ -87,20 +87,20 @@ def _with_attributes(cx: Context, type_: c.Type, attributes: dict[str, str]) -> 
     if "vector_size" in attributes or "ext_vector_type" in attributes:
         factors = attributes.get("vector_size", "").split("*")
         size = math.prod(map(int, factors)) if all(map(str.isdecimal, factors)) else None
-        type_ = c.Opaque("vector", size, c.unqualified(type_))
+        type_ = c.COpaque("vector", size, c.unqualified(type_))
     return c.qualified(type_, kept)
 
 
-def _in_mode(cx: Context, type_: c.Type, mode: str) -> c.Type:
+def _in_mode(cx: CContext, type_: c.Type, mode: str) -> c.Type:
     size = cx.target.pointer_size if mode in ("word", "pointer") else _INTEGER_MODES.get(mode)
     if size and isinstance(type_, c.Arithmetic) and isinstance(type_.lowered, ir.IntegerType):
         return cx.target.holding(0, 0, size, type_.lowered.signed)
     if len(mode) == 2 and mode[0] in _FLOAT_MODES and mode[1] in "FC":
         return cx.target.named["complex " * (mode[1] == "C") + _FLOAT_MODES[mode[0]]]
-    return c.Opaque(f"mode {mode}")
+    return c.COpaque(f"mode {mode}")
 
 
-def _extent(cx: Context, node: Node) -> ir.Expression | None:
+def _extent(cx: CContext, node: Node) -> ir.Expression | None:
     if node is None:
         return None
     extent = arithmetic.subscript(cx, places.value(cx, node))
@@ -110,10 +110,10 @@ def _extent(cx: Context, node: Node) -> ir.Expression | None:
     return None if cx.in_prototype else extent
 
 
-def _function(cx: Context, node: Node) -> c.Function:
+def _function(cx: CContext, node: Node) -> c.CFunction:
     result = c.unqualified(cx.type_of(node.type))
     if node.args is None or isinstance(node.args.params[0], c_ast.ID):
-        return c.Function(result)
+        return c.CFunction(result)
     declared = [item for item in node.args.params if not isinstance(item, c_ast.EllipsisParam)]
     outer = cx.in_prototype, cx.is_evaluated
     cx.in_prototype, cx.is_evaluated = True, False
@@ -126,23 +126,23 @@ def _function(cx: Context, node: Node) -> c.Function:
             if not c.is_void(type_):
                 parameters.append(c.unqualified(type_))
     cx.in_prototype, cx.is_evaluated = outer
-    return c.Function(result, tuple(parameters), len(declared) < len(node.args.params))
+    return c.CFunction(result, tuple(parameters), len(declared) < len(node.args.params))
 
 
-def declare_tag(cx: Context, node: Node) -> c.Record:
+def declare_tag(cx: CContext, node: Node) -> c.Record:
     """Return the record of this very scope that a specifier names, which may be a new one."""
     found = cx.scope.tags.get(node.name)
     if isinstance(found, c.Record):
         return found
     is_union = isinstance(node, c_ast.Union)
     name = f"{'union' if is_union else 'struct'} {node.name or ''}"
-    record = c.Record(c.Definition(name, is_union))
+    record = c.Record(c.TagDefinition(name, is_union))
     if node.name:
         cx.scope.tags[node.name] = record
     return record
 
 
-def _record(cx: Context, node: Node) -> c.Type:
+def _record(cx: CContext, node: Node) -> c.Type:
     if node.decls is None:
         return cx.scope.find_tag(node.name) or declare_tag(cx, node)
     # In `struct {...} a, b;` both declarators lead here.
@@ -157,7 +157,7 @@ def _record(cx: Context, node: Node) -> c.Type:
     definition.may_alias = "may_alias" in attributes
     for field in fields:
         inner = field.type
-        while isinstance(inner, c.Array):
+        while isinstance(inner, c.CArray):
             inner = inner.element
         definition.held |= inner.qualifiers
         if isinstance(inner, c.Record):
@@ -171,7 +171,7 @@ def _record(cx: Context, node: Node) -> c.Type:
 
 
 def _name_by_members(
-    cx: Context, tag: str | None, definition: c.Definition, fields: list[c.Field]
+    cx: CContext, tag: str | None, definition: c.TagDefinition, fields: list[c.CField]
 ) -> None:
     """Tell a record from others of the same tag, or of none, in a way that holds in any unit."""
     shapes = (f"{field.name}:{field.bits}:{_shape(field.type)}" for field in fields)
@@ -182,17 +182,17 @@ def _name_by_members(
 
 def _shape(type_: c.Type) -> str:
     match type_:
-        case c.Array():
+        case c.CArray():
             return f"{_shape(type_.element)}[{type_.length}]"
         case c.Pointer():
             return f"{_shape(type_.target)}*"
         case c.Record():
             return type_.definition.name
-    return "()" if isinstance(type_, c.Function) else type_.name
+    return "()" if isinstance(type_, c.CFunction) else type_.name
 
 
-def _fields(cx: Context, members: list[Node], is_union: bool) -> list[c.Field]:
-    fields: list[c.Field] = []
+def _fields(cx: CContext, members: list[Node], is_union: bool) -> list[c.CField]:
+    fields: list[c.CField] = []
     for position, member in enumerate(members):
         type_ = cx.type_of(member)
         bits, cell = None, "union" if is_union else None
@@ -201,11 +201,11 @@ def _fields(cx: Context, members: list[Node], is_union: bool) -> list[c.Field]:
                 raise UnreadableError("the width of a bit-field is not known")
             bits = width.value
             cell = cell or (fields[-1].cell if fields and bits else None) or f"bits {position}"
-        fields.append(c.Field(member.name or str(position), type_, bits, cell))
+        fields.append(c.CField(member.name or str(position), type_, bits, cell))
     return fields
 
 
-def _enumeration(cx: Context, node: Node) -> c.Type:
+def _enumeration(cx: CContext, node: Node) -> c.Type:
     target = cx.target
     if node.values is None:
         return cx.scope.find_tag(node.name) or target.named["unsigned int"]

@@ -13,7 +13,7 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.frontend.c.externals import External
 from hmppbuild.frontend.c.preprocessed import Preprocessed
-from hmppbuild.frontend.c.spans import Spans
+from hmppbuild.frontend.c.spans import CSpans
 from hmppbuild.frontend.c.tokens import Token, closer, is_word, printable
 from hmppbuild.frontend.directives import scanning
 from hmppbuild.frontend.directives.attaching import attach
@@ -28,10 +28,10 @@ _Placed = tuple[int, ir.Directive]
 
 
 def with_directives(
-    unit: ir.Unit, text: str, preprocessed: Preprocessed, spans: Spans, own: Sequence[_Own]
+    unit: ir.Unit, text: str, preprocessed: Preprocessed, spans: CSpans, own: Sequence[_Own]
 ) -> ir.Unit:
     """`text` is the preprocessor's output, and `own` the user's declarations in order."""
-    reader = _Reader(preprocessed, spans)
+    reader = _PragmaReader(preprocessed, spans)
     placed = list(reader.kept(text))
     with_code = dict.fromkeys(function.span.file for function in unit.functions)
     for file in with_code:
@@ -42,14 +42,14 @@ def with_directives(
     for file in dict.fromkeys(external.file for _, external in own):
         placed += () if file in with_code else reader.dropped(file)
     placed.sort(key=lambda each: (each[0], each[1].span.line))
-    subjects = _Subjects(preprocessed, spans, [each for each in own if each[0]])
+    subjects = _CSubjects(preprocessed, spans, [each for each in own if each[0]])
     bound = [subjects.bind(directive, row) for row, directive in placed]
     ranks = {number: rank for number, (_, rank) in enumerate(bound) if rank}
     return attach(unit, [directive for directive, _ in bound], reader.left_out, ranks)
 
 
-class _Reader:
-    def __init__(self, unit: Preprocessed, spans: Spans) -> None:
+class _PragmaReader:
+    def __init__(self, unit: Preprocessed, spans: CSpans) -> None:
         self._unit = unit
         self._spans = spans
         self._pragma_lines: dict[str, set[int]] = defaultdict(set)
@@ -117,8 +117,8 @@ class _Reader:
                 yield row, directive
 
 
-class _Subjects:
-    def __init__(self, unit: Preprocessed, spans: Spans, own: Sequence[_Own]) -> None:
+class _CSubjects:
+    def __init__(self, unit: Preprocessed, spans: CSpans, own: Sequence[_Own]) -> None:
         self._unit = unit
         self._spans = spans
         self._own = own

@@ -6,31 +6,31 @@ from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, literals, places
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.arithmetic import constant, converted
-from hmppbuild.frontend.c.context import NOTHING, Context, Operand
+from hmppbuild.frontend.c.context import NOTHING, CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import EXPRESSIONS, LabelAddress, Node, StatementExpression
 from hmppbuild.frontend.c.places import read, value
 
 
-def discard(cx: Context, node: Node) -> None:
+def discard(cx: CContext, node: Node) -> None:
     """Lower an expression whose value is not used."""
     operand = cx.operand(node, is_used=False)
-    if operand is not NOTHING and not isinstance(operand.type, c.Array | c.Function):
+    if operand is not NOTHING and not isinstance(operand.type, c.CArray | c.CFunction):
         _drop(cx, read(cx, operand), node)
 
 
-def _drop(cx: Context, operand: Operand, node: Node) -> None:
+def _drop(cx: CContext, operand: Operand, node: Node) -> None:
     if operand is not NOTHING and not isinstance(operand.expression, ir.Integer | ir.Literal):
         cx.emit(ir.Evaluate(operand.expression, cx.span(node.coord)))
 
 
-def literal(cx: Context, node: Node) -> Operand:
+def literal(cx: CContext, node: Node) -> Operand:
     if node.type == "string":
         return literals.string(cx.target, node.value)
     return literals.number(cx.target, node.value)
 
 
-def assignment(cx: Context, node: Node, is_used: bool) -> Operand:
+def assignment(cx: CContext, node: Node, is_used: bool) -> Operand:
     # The value comes first: a call in it may change what the target's subscripts read.
     new = value(cx, node.rvalue)
     target = _lvalue(cx, node.lvalue)
@@ -40,7 +40,7 @@ def assignment(cx: Context, node: Node, is_used: bool) -> Operand:
     return stored if is_used else NOTHING
 
 
-def _lvalue(cx: Context, node: Node) -> Operand:
+def _lvalue(cx: CContext, node: Node) -> Operand:
     if isinstance(node, c_ast.UnaryOp) and node.op in ("real", "imag"):
         whole = cx.operand(node.expr)
         if isinstance(whole.type, c.Arithmetic):
@@ -49,7 +49,7 @@ def _lvalue(cx: Context, node: Node) -> Operand:
     return cx.operand(node)
 
 
-def unary(cx: Context, node: Node, is_used: bool) -> Operand:
+def unary(cx: CContext, node: Node, is_used: bool) -> Operand:
     match node.op:
         case "*":
             return places.pointee(cx, cx.operand(node.expr), cx.span(node.coord, spelt=True))
@@ -68,7 +68,7 @@ def unary(cx: Context, node: Node, is_used: bool) -> Operand:
     return arithmetic.unary(cx, node.op, value(cx, node.expr))
 
 
-def _step(cx: Context, node: Node, is_used: bool) -> Operand:
+def _step(cx: CContext, node: Node, is_used: bool) -> Operand:
     target = _lvalue(cx, node.expr)
     old = read(cx, target)
     wants_old = is_used and node.op[0] == "p"
@@ -79,7 +79,7 @@ def _step(cx: Context, node: Node, is_used: bool) -> Operand:
     return old if wants_old else stored if is_used else NOTHING
 
 
-def type_of_either(cx: Context, node: Node) -> c.Type:
+def type_of_either(cx: CContext, node: Node) -> c.Type:
     """Return the type of the operand of `sizeof` or `typeof`, which runs only if it is variable."""
     if isinstance(node, c_ast.Typename):
         return cx.type_of(node)
@@ -94,20 +94,20 @@ def type_of_either(cx: Context, node: Node) -> c.Type:
 
 def variable_extents(type_: c.Type) -> list[ir.Expression]:
     extents = []
-    while isinstance(type_, c.Array | c.Pointer):
-        if isinstance(type_, c.Array) and type_.extent and type_.length is None:
+    while isinstance(type_, c.CArray | c.Pointer):
+        if isinstance(type_, c.CArray) and type_.extent and type_.length is None:
             extents.append(type_.extent)
-        type_ = type_.element if isinstance(type_, c.Array) else type_.target
+        type_ = type_.element if isinstance(type_, c.CArray) else type_.target
     return extents
 
 
-def _evaluate_extents(cx: Context, type_: c.Type, node: Node) -> None:
+def _evaluate_extents(cx: CContext, type_: c.Type, node: Node) -> None:
     """Make the reads in a type name show, since no `Declare` stands for them."""
     for extent in variable_extents(type_):
         cx.emit(ir.Evaluate(extent, cx.span(node.coord)))
 
 
-def _measure(cx: Context, node: Node) -> Operand:
+def _measure(cx: CContext, node: Node) -> Operand:
     type_, size_t = type_of_either(cx, node.expr), cx.target.size_t
     is_type = isinstance(node.expr, c_ast.Typename)
     if node.op == "alignof":
@@ -121,7 +121,7 @@ def _measure(cx: Context, node: Node) -> Operand:
     return Operand(ir.SizeOf(c.lowered(type_), size_t.lowered), size_t)
 
 
-def cast(cx: Context, node: Node) -> Operand:
+def cast(cx: CContext, node: Node) -> Operand:
     type_ = c.unqualified(cx.type_of(node.to_type))
     if c.is_void(type_):
         discard(cx, node.expr)
@@ -135,14 +135,14 @@ def cast(cx: Context, node: Node) -> Operand:
     return converted(operand, type_)
 
 
-def binary(cx: Context, node: Node, is_used: bool) -> Operand:
+def binary(cx: CContext, node: Node, is_used: bool) -> Operand:
     left = value(cx, node.left)
     if node.op in ("&&", "||"):
         return _logical(cx, node, arithmetic.truth(left), is_used)
     return arithmetic.binary(cx, node.op, left, value(cx, node.right))
 
 
-def _logical(cx: Context, node: Node, left: ir.Expression, is_used: bool) -> Operand:
+def _logical(cx: CContext, node: Node, left: ir.Expression, is_used: bool) -> Operand:
     deciding = node.op == "||"
     with cx.collecting() as effects:
         if is_used:
@@ -169,7 +169,7 @@ def _logical(cx: Context, node: Node, left: ir.Expression, is_used: bool) -> Ope
     return result
 
 
-def conditional(cx: Context, node: Node, is_used: bool) -> Operand:
+def conditional(cx: CContext, node: Node, is_used: bool) -> Operand:
     span = cx.span(node.coord)
     test = value(cx, node.cond)
     if node.iftrue is None:
@@ -202,7 +202,7 @@ def conditional(cx: Context, node: Node, is_used: bool) -> Operand:
     return result
 
 
-def _merged_type(cx: Context, one: Operand, other: Operand) -> c.Type:
+def _merged_type(cx: CContext, one: Operand, other: Operand) -> c.Type:
     if c.is_void(one.type) or c.is_void(other.type):
         return c.VOID
     if isinstance(one.type, c.Arithmetic) and isinstance(other.type, c.Arithmetic):
@@ -217,7 +217,7 @@ def _merged_type(cx: Context, one: Operand, other: Operand) -> c.Type:
     return c.Pointer(c.qualified(target, targets[0].qualifiers | targets[1].qualifiers))
 
 
-def comma(cx: Context, node: Node, is_used: bool) -> Operand:
+def comma(cx: CContext, node: Node, is_used: bool) -> Operand:
     for item in node.exprs[:-1]:
         discard(cx, item)
     if is_used:
@@ -226,7 +226,7 @@ def comma(cx: Context, node: Node, is_used: bool) -> Operand:
     return NOTHING
 
 
-def generic_selection(cx: Context, node: Node, is_used: bool) -> Operand:
+def generic_selection(cx: CContext, node: Node, is_used: bool) -> Operand:
     type_ = c.unqualified(c.decayed(cx.unevaluated(node.expr).type))
     if type_ == c.UNKNOWN:
         raise UnreadableError("`_Generic` selects on a type that is not known")
@@ -236,7 +236,7 @@ def generic_selection(cx: Context, node: Node, is_used: bool) -> Operand:
     raise UnreadableError("no association of a `_Generic` matches")
 
 
-def statement_expression(cx: Context, node: StatementExpression, is_used: bool) -> Operand:
+def statement_expression(cx: CContext, node: StatementExpression, is_used: bool) -> Operand:
     *items, last = node.items or [None]
     result = NOTHING
     with cx.scoped():
@@ -254,7 +254,7 @@ def statement_expression(cx: Context, node: StatementExpression, is_used: bool) 
     return result
 
 
-def label_address(cx: Context, node: LabelAddress) -> Operand:
+def label_address(cx: CContext, node: LabelAddress) -> Operand:
     label = cx.scope.find_label(node.name)
     cx.frame.taken_labels.append(label)
     cx.frame.jumps.add(label)

@@ -5,18 +5,18 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend.c import declarations, declarators, statements
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Frame
+from hmppbuild.frontend.c.context import CContext, FunctionState
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Node, attributes_of
 from hmppbuild.frontend.c.scrubber import is_c89
-from hmppbuild.frontend.c.symbols import Routine
+from hmppbuild.frontend.c.symbols import FunctionSymbol
 
 
-def declare(cx: Context, node: Node) -> Routine:
+def declare(cx: CContext, node: Node) -> FunctionSymbol:
     """Enter a definition's name in its scope."""
     head = node.decl
     type_ = cx.type_of(head)
-    assert isinstance(type_, c.Function)
+    assert isinstance(type_, c.CFunction)
     routine = declarations.declare_routine(cx, head, type_, cx.scope is not cx.file_scope)
     routine.is_defined |= not cx.is_system
     # In GNU C89 such a body serves for inlining only, and the real one is elsewhere.
@@ -25,14 +25,14 @@ def declare(cx: Context, node: Node) -> Routine:
     return routine
 
 
-def nested(cx: Context, node: Node) -> None:
+def nested(cx: CContext, node: Node) -> None:
     define(cx, node, declare(cx, node))
 
 
-def define(cx: Context, node: Node, routine: Routine) -> None:
+def define(cx: CContext, node: Node, routine: FunctionSymbol) -> None:
     outer = cx.frame
     prefix = routine.key if routine.is_internal else f"{cx.symbols.source}:{routine.key}"
-    frame = cx.frame = Frame(routine.key, prefix, routine.name)
+    frame = cx.frame = FunctionState(routine.key, prefix, routine.name)
     last = node.body.coord[0]
     span = cx.span((declarations.name_extent(node.decl)[0], last))
     if not c.is_void(routine.type.result):
@@ -61,7 +61,7 @@ def define(cx: Context, node: Node, routine: Routine) -> None:
     )
 
 
-def _parameters(cx: Context, node: Node) -> tuple[ir.Variable, ...]:
+def _parameters(cx: CContext, node: Node) -> tuple[ir.Variable, ...]:
     arguments = node.decl.type.args
     listed = (
         [x for x in arguments.params if not isinstance(x, c_ast.EllipsisParam)] if arguments else []
@@ -76,7 +76,7 @@ def _parameters(cx: Context, node: Node) -> tuple[ir.Variable, ...]:
         type_ = declared if is_implicit else declarators.parameter_type(item, declared)
         if not c.is_void(type_):
             parameter = cx.local(item.name or "<unnamed>", type_, ir.Storage.AUTOMATIC)
-            parameter.extent = declared.extent if isinstance(declared, c.Array) else None
+            parameter.extent = declared.extent if isinstance(declared, c.CArray) else None
             cx.scope.names[parameter.name] = parameter
             variables[item.name or item] = cx.symbols.variable(parameter)
     return tuple(variables[key] for item in listed if (key := item.name or item) in variables)

@@ -9,7 +9,7 @@ from typing import NoReturn
 from pycparser import CParser, c_ast
 
 from hmppbuild.frontend.c.failure import UnreadableError
-from hmppbuild.frontend.c.nodes import Extent, LabelAddress, Node, Range, StatementExpression
+from hmppbuild.frontend.c.nodes import CaseRange, Extent, LabelAddress, Node, StatementExpression
 from hmppbuild.frontend.c.tokens import Token, printable
 
 _END = Token("", 0, 0, "END")
@@ -125,7 +125,7 @@ class ExpressionGrammar(CParser):  # type: ignore[misc]
         first = self._at
         node = self._parse_conditional_expression()
         if self._accept("ELLIPSIS"):
-            return Range(node, self._parse_conditional_expression(), self._since(first))
+            return CaseRange(node, self._parse_conditional_expression(), self._since(first))
         return node
 
     def _parse_cast_expression(self) -> Node:

@@ -7,23 +7,25 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, literals, places
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Operand
-from hmppbuild.frontend.c.nodes import Node, Range
+from hmppbuild.frontend.c.context import CContext, Operand
+from hmppbuild.frontend.c.nodes import CaseRange, Node
 
 
-def completed(cx: Context, type_: c.Type, initialiser: Node) -> c.Type:
+def completed(cx: CContext, type_: c.Type, initialiser: Node) -> c.Type:
     """Give `a[]` the length of its initialiser, unless left-out braces put that in doubt."""
-    if not isinstance(type_, c.Array) or type_.extent is not None or initialiser is None:
+    if not isinstance(type_, c.CArray) or type_.extent is not None or initialiser is None:
         return type_
     items = initialiser.exprs if isinstance(initialiser, c_ast.InitList) else [initialiser]
     if len(items) == 1 and _is_string(items[0]) and c.is_integer(type_.element):
         text = literals.string(cx.target, items[0].value).type
-        return c.Array(type_.element, text.extent if isinstance(text, c.Array) else None)
+        return c.CArray(type_.element, text.extent if isinstance(text, c.CArray) else None)
     length = position = 0
     for item in items:
         if isinstance(item, c_ast.NamedInitializer):
             index = getattr(item.name[0], "expr", None)
-            last = places.value(cx, index.last if isinstance(index, Range) else index).expression
+            last = places.value(
+                cx, index.last if isinstance(index, CaseRange) else index
+            ).expression
             if not isinstance(last, ir.Integer) or len(item.name) > 1:
                 return type_
             position, item = last.value, item.expr
@@ -31,7 +33,7 @@ def completed(cx: Context, type_: c.Type, initialiser: Node) -> c.Type:
             return type_
         position += 1
         length = max(length, position)
-    return c.Array(type_.element, ir.Integer(length, ir.INT))
+    return c.CArray(type_.element, ir.Integer(length, ir.INT))
 
 
 def _is_string(node: Node) -> bool:
@@ -41,16 +43,16 @@ def _is_string(node: Node) -> bool:
 def _fills_one(element: c.Type, item: Node) -> bool:
     if isinstance(item, c_ast.InitList) or isinstance(element, c.Arithmetic | c.Pointer):
         return True
-    return isinstance(element, c.Array) and c.is_integer(element.element) and _is_string(item)
+    return isinstance(element, c.CArray) and c.is_integer(element.element) and _is_string(item)
 
 
-def initial_value(cx: Context, type_: c.Type, initialiser: Node) -> Operand:
+def initial_value(cx: CContext, type_: c.Type, initialiser: Node) -> Operand:
     type_ = c.unqualified(type_)
     if isinstance(type_, c.Arithmetic | c.Pointer):
         leaf = next(_leaves(initialiser), None)
         operand = places.value(cx, leaf) if leaf else arithmetic.constant(0, cx.target.int)
         return arithmetic.converted(operand, type_)
-    if not isinstance(initialiser, c_ast.InitList) and not isinstance(type_, c.Array):
+    if not isinstance(initialiser, c_ast.InitList) and not isinstance(type_, c.CArray):
         return arithmetic.converted(places.value(cx, initialiser), type_)
     # Tables can be long, and their numbers say nothing about what is read.
     leaves = (leaf for leaf in _leaves(initialiser) if getattr(leaf, "type", None) != "number")
@@ -70,7 +72,7 @@ def _leaves(initialiser: Node) -> Iterator[Node]:
             yield node
 
 
-def compound_literal(cx: Context, node: Node) -> Operand:
+def compound_literal(cx: CContext, node: Node) -> Operand:
     span = cx.span(node.coord, spelt=True)
     type_ = completed(cx, cx.type_of(node.type), node.init)
     item = cx.local("<literal>", type_, ir.Storage.TEMPORARY)

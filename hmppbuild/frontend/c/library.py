@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 
-class Signature(NamedTuple):
+class Prototype(NamedTuple):
     """Types by their names in `Target.named`, or None to keep an argument's promoted type."""
 
     result: str
@@ -84,14 +84,14 @@ NON_LOCAL_JUMPS = re.compile(
 )
 
 
-def _signatures() -> dict[str, Signature]:
-    found: dict[str, Signature] = {}
+def _signatures() -> dict[str, Prototype]:
+    found: dict[str, Prototype] = {}
     for table, precisions in ((_MATHEMATICAL, _PRECISIONS), (_OTHER_PURE, {"": ""})):
         for suffix, real in precisions.items():
             types = _SHORT_NAMES | {"R": real, "C": f"complex {real}"}
             for shape, names in table.items():
                 result, *parameters = shape.split()
-                signature = Signature(types[result], tuple(map(types.get, parameters)))
+                signature = Prototype(types[result], tuple(map(types.get, parameters)))
                 found |= {name + suffix: signature for name in names.split()}
     return found
 

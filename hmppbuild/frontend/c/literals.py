@@ -52,7 +52,7 @@ def string(target: Target, parts: list[str]) -> Operand:
     size = element.lowered.size
     length = sum(len(_units(part[part.index('"') + 1 : -1], size)) for part in parts) + 1
     literal = ir.Literal(printable(" ".join(parts)), ir.PointerType(element.lowered))
-    return Operand(literal, c.Array(element, ir.Integer(length, ir.INT)))
+    return Operand(literal, c.CArray(element, ir.Integer(length, ir.INT)))
 
 
 def _integer(target: Target, digits: str, suffix: str) -> Operand:

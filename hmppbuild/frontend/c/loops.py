@@ -7,7 +7,7 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend import annotations
 from hmppbuild.frontend.c import places
-from hmppbuild.frontend.c.context import Context, Exit
+from hmppbuild.frontend.c.context import CContext, JumpTarget
 from hmppbuild.frontend.c.expressions import discard
 from hmppbuild.frontend.c.nodes import Extent, Node
 from hmppbuild.ir.walk import statements_in
@@ -16,7 +16,7 @@ ALWAYS = ir.Integer(1, ir.BOOLEAN)
 _KINDS = {"for": ir.LoopKind.FOR, "while": ir.LoopKind.WHILE, "do": ir.LoopKind.DO_WHILE}
 
 
-def loop(cx: Context, node: Node) -> None:
+def loop(cx: CContext, node: Node) -> None:
     with cx.scoped():
         with cx.collecting() as start:
             cx.statement(getattr(node, "init", None))
@@ -31,7 +31,7 @@ def loop(cx: Context, node: Node) -> None:
                 discard(cx, node.next)
         number = cx.frame.new_id()
         with cx.collecting() as body:
-            _body(cx, node, Exit(number, len(cx.frame.cleanups)))
+            _body(cx, node, JumpTarget(number, len(cx.frame.cleanups)))
         control = ir.Tested(tuple(start), tuple(before), condition, tuple(after))
         if cx.options.wraps and not isinstance(node, c_ast.DoWhile):
             control = _without_wrapping(cx, control, tuple(body))
@@ -39,7 +39,7 @@ def loop(cx: Context, node: Node) -> None:
 
 
 def located_loop(
-    cx: Context, number: int, extent: Extent, control: ir.Tested, body: ir.Block
+    cx: CContext, number: int, extent: Extent, control: ir.Tested, body: ir.Block
 ) -> ir.Loop:
     keyword = cx.tokens[extent[0]]
     kind = _KINDS[keyword.value]
@@ -52,7 +52,7 @@ def located_loop(
     return ir.Loop(number, kind, control, body, span, header, silenced)
 
 
-def _header(cx: Context, extent: Extent, kind: ir.LoopKind) -> Extent:
+def _header(cx: CContext, extent: Extent, kind: ir.LoopKind) -> Extent:
     """Return `for (...)`, `while (...)`, or the `do` alone."""
     first, last = extent
     depth = 0
@@ -63,7 +63,7 @@ def _header(cx: Context, extent: Extent, kind: ir.LoopKind) -> Extent:
     return first, first
 
 
-def _body(cx: Context, node: Node, exit_: Exit) -> None:
+def _body(cx: CContext, node: Node, exit_: JumpTarget) -> None:
     cx.frame.breaks.append(exit_)
     cx.frame.continues.append(exit_)
     with cx.scoped():
@@ -72,15 +72,15 @@ def _body(cx: Context, node: Node, exit_: Exit) -> None:
     cx.frame.continues.pop()
 
 
-def _once(cx: Context, node: Node) -> None:
+def _once(cx: CContext, node: Node) -> None:
     """Lower `do ... while (0)`, which is a block that can be left."""
     label = f"<end {cx.frame.new_id()}>"
-    _body(cx, node, exit_ := Exit(label, len(cx.frame.cleanups)))
+    _body(cx, node, exit_ := JumpTarget(label, len(cx.frame.cleanups)))
     if exit_.is_used:
         cx.emit(ir.Label(label, cx.span((node.coord[1], node.coord[1]))))
 
 
-def _without_wrapping(cx: Context, control: ir.Tested, body: ir.Block) -> ir.Tested:
+def _without_wrapping(cx: CContext, control: ir.Tested, body: ir.Block) -> ir.Tested:
     """Under -fwrapv, make the `i++` after `i < n` signed again: it cannot overflow."""
     match control:
         case ir.Tested(

@@ -17,11 +17,11 @@ from hmppbuild.frontend.c import (
     statements,
 )
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Operand
+from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import DEPTH_LIMIT, TOO_DEEP, UnreadableError
 from hmppbuild.frontend.c.nodes import Node
 
-_OPERANDS: dict[type, Callable[[Context, Node], Operand]] = {
+_OPERANDS: dict[type, Callable[[CContext, Node], Operand]] = {
     c_ast.ArrayRef: places.element,
     c_ast.Cast: expressions.cast,
     c_ast.CompoundLiteral: initialisers.compound_literal,
@@ -31,7 +31,7 @@ _OPERANDS: dict[type, Callable[[Context, Node], Operand]] = {
     nodes.LabelAddress: expressions.label_address,
 }
 # These need no temporary when their value is not used.
-_EFFECTS: dict[type, Callable[[Context, Node, bool], Operand]] = {
+_EFFECTS: dict[type, Callable[[CContext, Node, bool], Operand]] = {
     c_ast.Assignment: expressions.assignment,
     c_ast.BinaryOp: expressions.binary,
     c_ast.ExprList: expressions.comma,
@@ -41,7 +41,7 @@ _EFFECTS: dict[type, Callable[[Context, Node, bool], Operand]] = {
     c_ast.UnaryOp: expressions.unary,
     nodes.StatementExpression: expressions.statement_expression,
 }
-_STATEMENTS: dict[type, Callable[[Context, Node], None]] = {
+_STATEMENTS: dict[type, Callable[[CContext, Node], None]] = {
     c_ast.Break: statements.leave,
     c_ast.Case: statements.case,
     c_ast.Compound: statements.compound,
@@ -65,7 +65,7 @@ _STATEMENTS: dict[type, Callable[[Context, Node], None]] = {
 }
 
 
-class Lowering(Context):
+class Lowering(CContext):
     def operand(self, node: Node, is_used: bool = True) -> Operand:
         self._descend()
         if lower := _OPERANDS.get(type(node)):

@@ -43,7 +43,7 @@ class LocalLabels:
 
 
 @dataclass(slots=True)
-class Range:
+class CaseRange:
     """`first ... last`, in a case or a designator."""
 
     first: Node

@@ -8,7 +8,7 @@ _UNSIGNED_CHAR_MACHINES = ("aarch64", "arm", "ppc", "riscv", "s390")
 
 
 @record
-class Options:
+class COptions:
     standard: str = ""
     """The value of `-std`."""
     strict_aliasing: bool = True

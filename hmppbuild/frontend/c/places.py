@@ -3,17 +3,17 @@
 from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, literals
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Operand
+from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
 from hmppbuild.frontend.c.nodes import Node
-from hmppbuild.frontend.c.symbols import Enumerator, Object, Routine
+from hmppbuild.frontend.c.symbols import Enumerator, FunctionSymbol, Object
 
 _ZERO = ir.Integer(0, ir.INT)
 _MAY_ALIAS = frozenset(["may_alias"])
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
-def identifier(cx: Context, node: Node) -> Operand:
+def identifier(cx: CContext, node: Node) -> Operand:
     symbol = cx.scope.find(node.name)
     if isinstance(symbol, Object):
         if symbol.owner not in (None, cx.frame.key):
@@ -21,7 +21,7 @@ def identifier(cx: Context, node: Node) -> Operand:
         return named(cx, symbol, cx.span(node.coord, spelt=True))
     if isinstance(symbol, Enumerator):
         return Operand(symbol.value, symbol.type)
-    if isinstance(symbol, Routine):
+    if isinstance(symbol, FunctionSymbol):
         if cx.is_evaluated:
             cx.symbols.escape(symbol)
         address = ir.FunctionAddress(symbol.key, c.lowered(c.Pointer(symbol.type)))
@@ -35,43 +35,43 @@ def identifier(cx: Context, node: Node) -> Operand:
     raise UnreadableError(f"it uses `{node.name}`, whose declaration is missing or was not read")
 
 
-def named(cx: Context, item: Object, span: ir.Span) -> Operand:
+def named(cx: CContext, item: Object, span: ir.Span) -> Operand:
     return Operand(ir.Name(cx.symbols.variable(item), span), item.type, True)
 
 
-def element(cx: Context, node: Node) -> Operand:
+def element(cx: CContext, node: Node) -> Operand:
     base, index = cx.operand(node.name), cx.operand(node.subscript)
-    if isinstance(index.type, c.Array | c.Pointer):
+    if isinstance(index.type, c.CArray | c.Pointer):
         base, index = index, base
     span = cx.span(node.coord, spelt=True)
     index = read(cx, index)
-    if isinstance(base.type, c.Array) and base.is_place:
+    if isinstance(base.type, c.CArray) and base.is_place:
         return _indexed(base, base.type, arithmetic.subscript(cx, index), span)
-    if isinstance(base.type, c.Opaque) and base.type.element:
+    if isinstance(base.type, c.COpaque) and base.type.element:
         return part(cx, base, base.type.element, index, span)
     return pointee(cx, arithmetic.binary(cx, "+", read(cx, base), index), span)
 
 
-def part(cx: Context, whole: Operand, type_: c.Type, index: Operand, span: ir.Span) -> Operand:
+def part(cx: CContext, whole: Operand, type_: c.Type, index: Operand, span: ir.Span) -> Operand:
     """Return an element of a vector, or half of a complex number."""
     pointer = c.Pointer(c.qualified(type_, whole.type.qualifiers | _MAY_ALIAS))
     first = arithmetic.converted(address(cx, _in_storage(cx, whole, span)), pointer)
     return pointee(cx, arithmetic.binary(cx, "+", first, index), span)
 
 
-def pointee(cx: Context, pointer: Operand, span: ir.Span) -> Operand:
-    if isinstance(pointer.type, c.Array) and pointer.is_place:
+def pointee(cx: CContext, pointer: Operand, span: ir.Span) -> Operand:
+    if isinstance(pointer.type, c.CArray) and pointer.is_place:
         return _indexed(pointer, pointer.type, _ZERO, span)
     pointer = read(cx, pointer)
     if not isinstance(pointer.type, c.Pointer):
         raise UnreadableError(f"`{span.text}` goes through something that is not a pointer")
     target = pointer.type.target
-    if isinstance(target, c.Function):
+    if isinstance(target, c.CFunction):
         return Operand(pointer.expression, target)
     return Operand(ir.Dereference(pointer.expression, c.lowered(target), span), target, True)
 
 
-def member(cx: Context, node: Node) -> Operand:
+def member(cx: CContext, node: Node) -> Operand:
     span = cx.span(node.coord, spelt=True)
     base = cx.operand(node.name)
     base = pointee(cx, base, span) if node.type == "->" else _in_storage(cx, base, span)
@@ -86,8 +86,8 @@ def member(cx: Context, node: Node) -> Operand:
             inherited |= _MAY_ALIAS
         type_ = shown = c.qualified(field.type, inherited)
         # Before C99 a flexible array member was declared with one element, or none.
-        if isinstance(type_, c.Array) and type_.length in (0, 1):
-            shown = c.Array(type_.element, None)
+        if isinstance(type_, c.CArray) and type_.length in (0, 1):
+            shown = c.CArray(type_.element, None)
         place = ir.Member(place_of(base), field.name, c.lowered(shown), span, field.cell)
         base = Operand(place, type_, True, field.bits)
     return base
@@ -99,9 +99,9 @@ def place_of(operand: Operand) -> ir.Place:
     return operand.expression
 
 
-def address(cx: Context, operand: Operand) -> Operand:
+def address(cx: CContext, operand: Operand) -> Operand:
     pointer = c.Pointer(operand.type)
-    if isinstance(operand.type, c.Function | c.Array) and not operand.is_place:
+    if isinstance(operand.type, c.CFunction | c.CArray) and not operand.is_place:
         return arithmetic.converted(operand, pointer)
     place = place_of(operand)
     if isinstance(place, ir.Dereference):
@@ -112,12 +112,12 @@ def address(cx: Context, operand: Operand) -> Operand:
     return arithmetic.converted(Operand(taken, pointer), pointer)
 
 
-def read(cx: Context, operand: Operand) -> Operand:
+def read(cx: CContext, operand: Operand) -> Operand:
     """Turn an lvalue into its value, and an array or a function into a pointer."""
     type_ = operand.type
-    if isinstance(type_, c.Function):
+    if isinstance(type_, c.CFunction):
         return Operand(operand.expression, c.Pointer(type_))
-    if isinstance(type_, c.Array):
+    if isinstance(type_, c.CArray):
         if not operand.is_place:
             return Operand(operand.expression, c.Pointer(type_.element))
         return address(cx, _indexed(operand, type_, _ZERO, place_of(operand).span))
@@ -135,11 +135,11 @@ def read(cx: Context, operand: Operand) -> Operand:
     )
 
 
-def value(cx: Context, node: Node) -> Operand:
+def value(cx: CContext, node: Node) -> Operand:
     return read(cx, cx.operand(node))
 
 
-def store(cx: Context, target: Operand, new: Operand, span: ir.Span, is_used: bool) -> Operand:
+def store(cx: CContext, target: Operand, new: Operand, span: ir.Span, is_used: bool) -> Operand:
     """Assign a value. If `is_used`, return what was stored, which later stores do not change."""
     place = place_of(target)
     root = _root(cx, place)
@@ -162,7 +162,7 @@ def store(cx: Context, target: Operand, new: Operand, span: ir.Span, is_used: bo
     return arithmetic.converted(new, _value_type(cx, target))
 
 
-def held(cx: Context, operand: Operand, span: ir.Span) -> Operand:
+def held(cx: CContext, operand: Operand, span: ir.Span) -> Operand:
     """Return a value as it is now, whatever is written later."""
     if isinstance(operand.expression, ir.Integer | ir.Literal):
         return operand
@@ -171,7 +171,7 @@ def held(cx: Context, operand: Operand, span: ir.Span) -> Operand:
     return Operand(temporary, operand.type)
 
 
-def _value_type(cx: Context, place: Operand) -> c.Type:
+def _value_type(cx: CContext, place: Operand) -> c.Type:
     """Return the type that an lvalue's value has. A narrow bit-field's is `int`."""
     if place.bits is not None and isinstance(place.type, c.Arithmetic):
         if place.bits < 32:
@@ -183,24 +183,24 @@ def _value_type(cx: Context, place: Operand) -> c.Type:
     return c.unqualified(place.type)
 
 
-def _indexed(array: Operand, type_: c.Array, subscript: ir.Expression, span: ir.Span) -> Operand:
+def _indexed(array: Operand, type_: c.CArray, subscript: ir.Expression, span: ir.Span) -> Operand:
     place = ir.Index(place_of(array), subscript, c.lowered(type_.element), span)
     return Operand(place, type_.element, True)
 
 
-def _in_storage(cx: Context, operand: Operand, span: ir.Span) -> Operand:
+def _in_storage(cx: CContext, operand: Operand, span: ir.Span) -> Operand:
     if not isinstance(operand.expression, ir.Place):
         operand = held(cx, operand, span)
     return operand._replace(is_place=True)
 
 
-def _root(cx: Context, place: ir.Place) -> Object | None:
+def _root(cx: CContext, place: ir.Place) -> Object | None:
     while isinstance(place, ir.Index | ir.Member):
         place = place.array if isinstance(place, ir.Index) else place.record
     return cx.symbols.object_of(place.variable) if isinstance(place, ir.Name) else None
 
 
-def _guard(cx: Context, place: ir.Place, type_: c.Type, root: Object | None) -> None:
+def _guard(cx: CContext, place: ir.Place, type_: c.Type, root: Object | None) -> None:
     """Put an `Opaque` before an access that means more than a load or a store."""
     qualifiers = type_.qualifiers
     if isinstance(type_, c.Record):

@@ -4,16 +4,16 @@ from itertools import pairwise
 
 from hmppbuild import ir
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Frame
+from hmppbuild.frontend.c.context import CContext, FunctionState
 from hmppbuild.frontend.c.externals import declared_names
 from hmppbuild.frontend.c.loops import ALWAYS, located_loop
-from hmppbuild.frontend.c.symbols import Routine
+from hmppbuild.frontend.c.symbols import FunctionSymbol
 from hmppbuild.frontend.c.tokens import closer
 
 _NESTING_LIMIT = 100
 
 
-def guess_routine(cx: Context) -> Routine | None:
+def guess_routine(cx: CContext) -> FunctionSymbol | None:
     """Declare the function whose head the current tokens start with, if they show its name."""
     values = [token.value for token in cx.tokens]
     head = values[: values.index("{")] if "{" in values else values
@@ -22,20 +22,20 @@ def guess_routine(cx: Context) -> Routine | None:
     if name is None:
         return None
     routine = cx.symbols.linked.get(name)
-    if not isinstance(routine, Routine):
+    if not isinstance(routine, FunctionSymbol):
         is_internal = "static" in head
         key = f"{cx.symbols.source}:{name}" if is_internal else name
-        routine = Routine(name, key, c.Function(c.UNKNOWN), is_internal)
+        routine = FunctionSymbol(name, key, c.CFunction(c.UNKNOWN), is_internal)
         cx.symbols.linked[name] = cx.file_scope.names[name] = routine
     routine.is_defined = True
     return routine
 
 
-def failed_function(cx: Context, routine: Routine, reason: str) -> ir.Function:
+def failed_function(cx: CContext, routine: FunctionSymbol, reason: str) -> ir.Function:
     values = [token.value for token in cx.tokens]
     first = values.index(routine.name)
     span = cx.span((first, len(values) - 1))
-    cx.frame = Frame(routine.key, routine.key)
+    cx.frame = FunctionState(routine.key, routine.key)
     outline = _Outline(cx, values)
     while outline.at < len(values):
         outline.statement(0)
@@ -56,7 +56,7 @@ def failed_function(cx: Context, routine: Routine, reason: str) -> ir.Function:
 class _Outline:
     """Follows statements by their keywords and brackets alone, and emits the loops."""
 
-    def __init__(self, cx: Context, values: list[str]) -> None:
+    def __init__(self, cx: CContext, values: list[str]) -> None:
         self._cx = cx
         self._values = values
         self.at = 0

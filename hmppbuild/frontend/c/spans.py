@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from hmppbuild import ir
-from hmppbuild.frontend.c.alignment import Origin, align, enclosing
+from hmppbuild.frontend.c.alignment import TokenOrigin, align, enclosing
 from hmppbuild.frontend.c.preprocessed import Preprocessed
 from hmppbuild.frontend.c.saved import SavedFile
 from hmppbuild.frontend.c.tokens import Token, printable
@@ -12,7 +12,7 @@ _TEXT_LIMIT = 200
 """In tokens. Without it the texts of nested places would grow with the square of their depth."""
 
 
-class Spans:
+class CSpans:
     def __init__(self, unit: Preprocessed) -> None:
         self._unit = unit
         self._files: dict[str, SavedFile] = {}
@@ -64,7 +64,7 @@ class Spans:
         values = [token.value for token in tokens]
         if values == saved.values[start:end]:
             for index, token in enumerate(tokens, start):
-                token.origin = Origin(index, index)
+                token.origin = TokenOrigin(index, index)
         elif start < end and (end := saved.end_of_uses(start)) > start:
             tokens = self._take(row, saved.end_of(end - 1)[0])
             values = [token.value for token in tokens]

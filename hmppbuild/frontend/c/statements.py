@@ -7,42 +7,42 @@ from pycparser import c_ast
 from hmppbuild import ir
 from hmppbuild.frontend.c import arithmetic, places
 from hmppbuild.frontend.c import types as c
-from hmppbuild.frontend.c.context import Context, Exit
+from hmppbuild.frontend.c.context import CContext, JumpTarget
 from hmppbuild.frontend.c.expressions import discard
 from hmppbuild.frontend.c.failure import UnreadableError
-from hmppbuild.frontend.c.nodes import Assembly, ComputedGoto, LocalLabels, Node, Range
+from hmppbuild.frontend.c.nodes import Assembly, CaseRange, ComputedGoto, LocalLabels, Node
 
 _DISPATCH = "<computed goto>"
 
 
-def compound(cx: Context, node: Node) -> None:
+def compound(cx: CContext, node: Node) -> None:
     with cx.scoped():
         for item in node.block_items or ():
             cx.statement(item)
 
 
-def declaration_list(cx: Context, node: Node) -> None:
+def declaration_list(cx: CContext, node: Node) -> None:
     for item in node.decls:
         cx.statement(item)
 
 
-def _block(cx: Context, node: Node) -> ir.Block:
+def _block(cx: CContext, node: Node) -> ir.Block:
     with cx.collecting() as block:
         cx.statement(node)
     return tuple(block)
 
 
-def branch(cx: Context, node: Node) -> None:
+def branch(cx: CContext, node: Node) -> None:
     condition = places.value(cx, node.cond).expression
     then, otherwise = _block(cx, node.iftrue), _block(cx, node.iffalse)
     cx.emit(ir.If(condition, then, otherwise, cx.span(node.coord)))
 
 
-def switch(cx: Context, node: Node) -> None:
+def switch(cx: CContext, node: Node) -> None:
     frame = cx.frame
     value = arithmetic.promoted(cx, places.value(cx, node.cond))
     number = frame.new_id()
-    frame.breaks.append(Exit(number, len(frame.cleanups)))
+    frame.breaks.append(JumpTarget(number, len(frame.cleanups)))
     frame.switches.append((number, value.type))
     body = _block(cx, node.stmt)
     frame.switches.pop()
@@ -50,13 +50,15 @@ def switch(cx: Context, node: Node) -> None:
     cx.emit(ir.Switch(number, value.expression, body, cx.span(node.coord)))
 
 
-def case(cx: Context, node: Node) -> None:
+def case(cx: CContext, node: Node) -> None:
     if not cx.frame.switches:
         raise UnreadableError("a `case` stands outside any `switch`")
     number, type_ = cx.frame.switches[-1]
     ranges: tuple[tuple[int, int], ...] | None = None
     if isinstance(node, c_ast.Case):
-        ends = (node.expr.first, node.expr.last) if isinstance(node.expr, Range) else (node.expr,)
+        ends = (
+            (node.expr.first, node.expr.last) if isinstance(node.expr, CaseRange) else (node.expr,)
+        )
         values = [arithmetic.converted(places.value(cx, end), type_).expression for end in ends]
         known = [value.value for value in values if isinstance(value, ir.Integer)]
         ranges = ((known[0], known[-1]),) if len(known) == len(values) else ()
@@ -65,7 +67,7 @@ def case(cx: Context, node: Node) -> None:
         cx.statement(item)
 
 
-def leave(cx: Context, node: Node) -> None:
+def leave(cx: CContext, node: Node) -> None:
     """Lower `break` or `continue`."""
     is_break = isinstance(node, c_ast.Break)
     exits = cx.frame.breaks if is_break else cx.frame.continues
@@ -80,7 +82,7 @@ def leave(cx: Context, node: Node) -> None:
         cx.emit((ir.Break if is_break else ir.Continue)(exit_.target, span))
 
 
-def return_(cx: Context, node: Node) -> None:
+def return_(cx: CContext, node: Node) -> None:
     span, result = cx.span(node.coord), cx.frame.result
     if node.expr is not None and result is not None:
         places.store(cx, places.named(cx, result, span), places.value(cx, node.expr), span, False)
@@ -90,7 +92,7 @@ def return_(cx: Context, node: Node) -> None:
     cx.emit(ir.Return(span))
 
 
-def label(cx: Context, node: Node) -> None:
+def label(cx: CContext, node: Node) -> None:
     name = cx.scope.find_label(node.name)
     if name in cx.frame.labels:
         raise UnreadableError(f"the label `{node.name}` is defined twice")
@@ -99,23 +101,23 @@ def label(cx: Context, node: Node) -> None:
     cx.statement(node.stmt)
 
 
-def local_labels(cx: Context, node: LocalLabels) -> None:
+def local_labels(cx: CContext, node: LocalLabels) -> None:
     for name in node.names:
         cx.scope.labels[name] = f"{name}#{cx.frame.new_id()}"
 
 
-def goto(cx: Context, node: Node) -> None:
+def goto(cx: CContext, node: Node) -> None:
     cx.block += cx.frame.cleanups
     cx.emit(ir.Goto(_target(cx, node.name), cx.span(node.coord)))
 
 
-def _target(cx: Context, name: str) -> str:
+def _target(cx: CContext, name: str) -> str:
     name = cx.scope.find_label(name)
     cx.frame.jumps.add(name)
     return name
 
 
-def computed_goto(cx: Context, node: ComputedGoto) -> None:
+def computed_goto(cx: CContext, node: ComputedGoto) -> None:
     span = cx.span(node.coord)
     discard(cx, node.target)
     cx.emit(ir.Opaque("a computed `goto`", (), span))
@@ -123,14 +125,14 @@ def computed_goto(cx: Context, node: ComputedGoto) -> None:
     cx.frame.has_computed_goto = True
 
 
-def dispatch(cx: Context, span: ir.Span) -> None:
+def dispatch(cx: CContext, span: ir.Span) -> None:
     """End a function with the one place from which its computed `goto`s reach their labels."""
     cx.block += [ir.Return(span), ir.Label(_DISPATCH, span)]
     _jump_to_any(cx, "a computed `goto`", [], list(dict.fromkeys(cx.frame.taken_labels)), span)
 
 
 def _jump_to_any(
-    cx: Context, what: str, touched: list[ir.Place], labels: list[str], span: ir.Span
+    cx: CContext, what: str, touched: list[ir.Place], labels: list[str], span: ir.Span
 ) -> None:
     choices = [cx.temporary(cx.target.bool, span) for _ in labels]
     cx.emit(ir.Opaque(what, (*touched, *choices), span))
@@ -138,7 +140,7 @@ def _jump_to_any(
         cx.emit(ir.If(choice, (ir.Goto(name, span),), (), span))
 
 
-def assembly(cx: Context, node: Assembly) -> None:
+def assembly(cx: CContext, node: Assembly) -> None:
     cx.symbols.mention(re.findall(r"\w+", re.sub(r"\\.", " ", node.text)))
     span = cx.span(node.coord)
     touched = []

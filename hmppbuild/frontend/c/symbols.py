@@ -30,10 +30,10 @@ class Object:
 
 
 @dataclass(slots=True, eq=False)
-class Routine:
+class FunctionSymbol:
     name: str
     key: str
-    type: c.Function
+    type: c.CFunction
     is_internal: bool = False
     is_system: bool = False
     """A system header declares it."""
@@ -54,19 +54,19 @@ class Enumerator:
     type: c.Arithmetic
 
 
-Symbol = Object | Routine | Typedef | Enumerator
+Symbol = Object | FunctionSymbol | Typedef | Enumerator
 
 
 @dataclass(slots=True)
-class Scope:
-    outer: Scope | None = None
+class CScope:
+    outer: CScope | None = None
     names: dict[str, Symbol] = field(default_factory=dict)
     tags: dict[str, c.Type] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """Those declared with `__label__`, and their unique names."""
 
     def find(self, name: str) -> Symbol | None:
-        scope: Scope | None = self
+        scope: CScope | None = self
         while scope:
             if name in scope.names:
                 return scope.names[name]
@@ -80,16 +80,16 @@ class Scope:
         return self.labels.get(name) or (self.outer.find_label(name) if self.outer else name)
 
 
-class Symbols:
+class SymbolTable:
     def __init__(self, source: str) -> None:
         self.source = source
-        self.linked: dict[str, Object | Routine] = {}
+        self.linked: dict[str, Object | FunctionSymbol] = {}
         """All that has linkage, whichever scope declared it."""
         self.aliases: list[tuple[str, str]] = []
         """Names, each with the linker's name of what it stands for."""
         self.labels: dict[str, str] = {}
         """Names, each with its asm label."""
-        self._escaping: set[Routine] = set()
+        self._escaping: set[FunctionSymbol] = set()
         self._mentioned: set[str] = set()
         self._variables: dict[int, tuple[Object, ir.Variable]] = {}
         self._uses: Counter[str] = Counter()
@@ -117,7 +117,7 @@ class Symbols:
     def object_of(self, variable: ir.Variable) -> Object:
         return self._variables[id(variable)][0]
 
-    def escape(self, routine: Routine) -> None:
+    def escape(self, routine: FunctionSymbol) -> None:
         self._escaping.add(routine)
 
     def mention(self, names: Iterable[str]) -> None:
@@ -147,7 +147,7 @@ class Symbols:
                 target = targets.get(target, target)
             alias, original = self.linked.get(name), by_label.get(target)
             self.mention([original.name if original else target])
-            if alias and not (isinstance(alias, Routine) and alias.is_replaceable):
+            if alias and not (isinstance(alias, FunctionSymbol) and alias.is_replaceable):
                 alias.key = original.key if original else target
         keys = Counter(item.key for item in self.linked.values())
         for item in self.linked.values():

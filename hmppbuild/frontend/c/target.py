@@ -5,7 +5,7 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.failure import UnreadableError
-from hmppbuild.frontend.c.options import Options
+from hmppbuild.frontend.c.options import COptions
 
 _FLOAT_ALIASES = {
     "_Float16": "_Float16",
@@ -24,7 +24,7 @@ _FLOAT_ALIASES = {
 
 
 class Target:
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: COptions) -> None:
         self.pointer_size = options.pointer_size
         named = [
             c.Arithmetic("_Bool", ir.BOOLEAN, 0),
@@ -51,12 +51,14 @@ class Target:
         """Return the type names that need no declaration. A program may declare them anew."""
         return {
             **{alias: self.named[name] for alias, name in _FLOAT_ALIASES.items()},
-            **{f"_Decimal{bits}": c.Opaque(f"_Decimal{bits}", bits // 8) for bits in (32, 64, 128)},
+            **{
+                f"_Decimal{bits}": c.COpaque(f"_Decimal{bits}", bits // 8) for bits in (32, 64, 128)
+            },
             "bool": self.bool,
             "__int128_t": self.named["signed __int128"],
             "__uint128_t": self.named["unsigned __int128"],
             # Where it is no array, taking it for one only adds to what a callee may change.
-            "__builtin_va_list": c.Array(c.Opaque("va_list"), ir.Integer(1, ir.INT)),
+            "__builtin_va_list": c.CArray(c.COpaque("va_list"), ir.Integer(1, ir.INT)),
         }
 
     def specified(self, words: list[str]) -> c.Type:
@@ -104,12 +106,12 @@ class Target:
                 return None if is_moot else type_.lowered.size
             case c.Pointer():
                 return self.pointer_size
-            case c.Array():
+            case c.CArray():
                 size = self.size_of(type_.element)
                 return None if size is None or type_.length is None else size * type_.length
             case c.Record():
                 return type_.definition.size
-            case c.Opaque() if not c.is_void(type_):
+            case c.COpaque() if not c.is_void(type_):
                 return type_.size
         return 1
 
@@ -122,18 +124,18 @@ class Target:
                 return size if size <= 4 or self.pointer_size == 8 else None
             case c.Pointer():
                 return self.pointer_size
-            case c.Array():
+            case c.CArray():
                 return self.alignment_of(type_.element)
             case c.Record():
                 return type_.definition.alignment
         return None
 
-    def lay_out(self, definition: c.Definition, fields: list[c.Field]) -> None:
+    def lay_out(self, definition: c.TagDefinition, fields: list[c.CField]) -> None:
         """Set a record's size and offsets as the System V ABIs do, unless they are in doubt."""
         placed = {}
         end, strictest = 0, 1
         for field in fields:
-            is_flexible = isinstance(field.type, c.Array) and field.type.extent is None
+            is_flexible = isinstance(field.type, c.CArray) and field.type.extent is None
             size = 0 if is_flexible else self.size_of(field.type)
             alignment = self.alignment_of(field.type)
             # The ABIs differ on whether a bit-field without a name aligns the record.

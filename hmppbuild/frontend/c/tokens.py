@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hmppbuild.frontend.c.alignment import Origin
+from hmppbuild.frontend.c.alignment import TokenOrigin
 
 QUOTED = r""""(?:[^"\\\n]|\\[\s\S])*+"|'(?:[^'\\\n]|\\[\s\S])*+'"""
 COMMENT = r"/\*[\s\S]*?(?:\*/|\Z)|//(?:[^\n\\]|\\\n?)*+"
@@ -31,7 +31,7 @@ class Token:
     """The line of the preprocessed text."""
     type: str = ""
     """pycparser's name for its class, which the scrubber sets."""
-    origin: Origin | None = None
+    origin: TokenOrigin | None = None
 
 
 def canonical(spelling: str) -> str:

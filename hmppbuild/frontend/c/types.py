@@ -30,7 +30,7 @@ class Pointer:
 
 
 @record
-class Array:
+class CArray:
     element: Type
     extent: ir.Expression | None
 
@@ -44,7 +44,7 @@ class Array:
 
 
 @record
-class Function:
+class CFunction:
     result: Type
     parameters: tuple[Type, ...] | None = None
     """None without a prototype."""
@@ -53,7 +53,7 @@ class Function:
 
 
 @record
-class Field:
+class CField:
     name: str
     """A number for a member without a name."""
     type: Type
@@ -63,12 +63,12 @@ class Field:
 
 
 @dataclass(slots=True, eq=False)
-class Definition:
+class TagDefinition:
     """What a struct or union tag stands for. It is filled in when its body is read."""
 
     name: str
     is_union: bool
-    fields: dict[str, Field] | None = None
+    fields: dict[str, CField] | None = None
     size: int | None = None
     alignment: int | None = None
     may_alias: bool = False
@@ -78,12 +78,12 @@ class Definition:
 
 @record
 class Record:
-    definition: Definition
+    definition: TagDefinition
     qualifiers: Qualifiers = PLAIN
 
 
 @record
-class Opaque:
+class COpaque:
     """`void`, a vector, or the unknown result of a built-in function."""
 
     name: str
@@ -93,22 +93,22 @@ class Opaque:
     qualifiers: Qualifiers = PLAIN
 
 
-Type = Arithmetic | Pointer | Array | Function | Record | Opaque
+Type = Arithmetic | Pointer | CArray | CFunction | Record | COpaque
 
-VOID = Opaque("void")
-UNKNOWN = Opaque("unknown")
+VOID = COpaque("void")
+UNKNOWN = COpaque("unknown")
 _FUNCTION = ir.OpaqueType("function")
 _ZERO = ir.Integer(0, ir.INT)
 
 
 def lowered(type_: Type) -> ir.Type:
-    if isinstance(type_, Array):
+    if isinstance(type_, CArray):
         return ir.ArrayType(lowered(type_.element), _ZERO, type_.extent)
     if isinstance(type_, Record):
         return ir.RecordType(type_.definition.name, type_.definition.size)
-    if isinstance(type_, Function):
+    if isinstance(type_, CFunction):
         return _FUNCTION
-    if isinstance(type_, Opaque):
+    if isinstance(type_, COpaque):
         return ir.OpaqueType(type_.name, type_.size)
     if "may_alias" in type_.qualifiers:
         size = type_.lowered.size if isinstance(type_, Arithmetic) else None
@@ -119,27 +119,27 @@ def lowered(type_: Type) -> ir.Type:
 def qualified(type_: Type, added: Qualifiers) -> Type:
     if added <= type_.qualifiers:
         return type_
-    if isinstance(type_, Array):
-        return Array(qualified(type_.element, added), type_.extent)
+    if isinstance(type_, CArray):
+        return CArray(qualified(type_.element, added), type_.extent)
     return replace(type_, qualifiers=type_.qualifiers | added)
 
 
 def unqualified(type_: Type) -> Type:
     if not type_.qualifiers:
         return type_
-    if isinstance(type_, Array):
-        return Array(unqualified(type_.element), type_.extent)
+    if isinstance(type_, CArray):
+        return CArray(unqualified(type_.element), type_.extent)
     return replace(type_, qualifiers=PLAIN)
 
 
 def decayed(type_: Type) -> Type:
-    if isinstance(type_, Array):
+    if isinstance(type_, CArray):
         return Pointer(type_.element)
-    return Pointer(type_) if isinstance(type_, Function) else type_
+    return Pointer(type_) if isinstance(type_, CFunction) else type_
 
 
 def is_void(type_: Type) -> bool:
-    return isinstance(type_, Opaque) and type_.name == "void"
+    return isinstance(type_, COpaque) and type_.name == "void"
 
 
 def is_integer(type_: Type) -> bool:
@@ -158,15 +158,15 @@ def compatible(one: Type, other: Type) -> bool:
             return one.name == other.name
         case Pointer(), Pointer():
             return compatible(one.target, other.target)
-        case Array(), Array():
+        case CArray(), CArray():
             agree = None in (one.length, other.length) or one.length == other.length
             return agree and compatible(one.element, other.element)
-        case Function(), Function():
+        case CFunction(), CFunction():
             return compatible(one.result, other.result) and _same_parameters(one, other)
     return unqualified(one) == unqualified(other)
 
 
-def _same_parameters(one: Function, other: Function) -> bool:
+def _same_parameters(one: CFunction, other: CFunction) -> bool:
     if one.parameters is None or other.parameters is None:
         return True
     return (
@@ -176,7 +176,7 @@ def _same_parameters(one: Function, other: Function) -> bool:
     )
 
 
-def path_to(definition: Definition, name: str) -> list[Field]:
+def path_to(definition: TagDefinition, name: str) -> list[CField]:
     """Return the member of that name after the anonymous ones that hold it, or nothing."""
     fields = definition.fields or {}
     if name in fields:

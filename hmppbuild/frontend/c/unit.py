@@ -19,19 +19,19 @@ from hmppbuild.frontend.c.failure import DEPTH_LIMIT, cause_of
 from hmppbuild.frontend.c.grammar import SyntaxFault
 from hmppbuild.frontend.c.lowering import Lowering
 from hmppbuild.frontend.c.nodes import Node
-from hmppbuild.frontend.c.options import Options
+from hmppbuild.frontend.c.options import COptions
 from hmppbuild.frontend.c.parser import Parser
 from hmppbuild.frontend.c.preprocessed import Preprocessed
 from hmppbuild.frontend.c.scrubber import scrub
-from hmppbuild.frontend.c.symbols import Object, Routine
+from hmppbuild.frontend.c.symbols import FunctionSymbol, Object
 from hmppbuild.frontend.c.tokens import Token
 
 _FRAMES_PER_LEVEL = 12
-_DEFAULTS = Options()
+_DEFAULTS = COptions()
 
 
 def translate(
-    preprocessed: str, source: Path, directory: Path, options: Options = _DEFAULTS
+    preprocessed: str, source: Path, directory: Path, options: COptions = _DEFAULTS
 ) -> ir.Unit:
     """Lower the `-E` output of gcc or clang, which ran in `directory`.
 
@@ -64,12 +64,12 @@ class _Declared:
     external: External
     tokens: list[Token]
     nodes: list[Node] = field(default_factory=list)
-    routine: Routine | None = None
+    routine: FunctionSymbol | None = None
     failure: str | None = None
 
 
 class _Translation:
-    def __init__(self, unit: Preprocessed, source: str, options: Options) -> None:
+    def __init__(self, unit: Preprocessed, source: str, options: COptions) -> None:
         self._unit = unit
         self._source = source
         self._cx = Lowering(unit, source, options)
@@ -128,7 +128,7 @@ class _Translation:
         symbols = self._cx.symbols
         for name, target in self._unit.weak:
             item = symbols.linked.get(name)
-            if isinstance(item, Routine):
+            if isinstance(item, FunctionSymbol):
                 item.is_replaceable = True
             elif item:
                 item.value = None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
     from hmppbuild import ir
 
-__all__ = ["Options", "interfaces", "lower", "parse", "syntax"]
+__all__ = ["FortranOptions", "interfaces", "lower", "parse", "syntax"]
 
 
-def parse(text: str, source: Path, directory: Path, options: Options) -> syntax.SourceFile:
+def parse(text: str, source: Path, directory: Path, options: FortranOptions) -> syntax.SourceFile:
     """Read a file's text, or the compiler's `-E` output for it. Bad Fortran raises nothing.
 
     `directory` is the compile's working directory.

@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from hmppbuild.errors import UserError
-from hmppbuild.frontend.fortran.options import Options
-from hmppbuild.frontend.fortran.parsing.lines import Line
+from hmppbuild.frontend.fortran.options import FortranOptions
+from hmppbuild.frontend.fortran.parsing.lines import SourceLine
 from hmppbuild.frontend.fortran.parsing.normaliser import BODY_COLUMNS, cut, fields
 
 _CARD_COLUMNS = 8
@@ -26,7 +26,7 @@ _CODE = re.compile(r"""(?:[^'"!]++|'[^']*+'?|"[^"]*+"?)*+""")
 class _Overrun(NamedTuple):
     """A line with more than a comment past column 72."""
 
-    line: Line
+    line: SourceLine
     head: str
     tail: str
 
@@ -55,7 +55,7 @@ class _Overrun(NamedTuple):
         return quotes or self.tail.count(")") > self.tail.count("(")
 
 
-def with_layout(options: Options, lines: Iterable[Line]) -> Options:
+def with_layout(options: FortranOptions, lines: Iterable[SourceLine]) -> FortranOptions:
     """`lines` are those of the file and of all that it includes. Raises `UserError` if in doubt."""
     lines = list(lines)
     if _count(_ONLY_FREE, lines) > _count(_ONLY_FIXED, lines):
@@ -87,11 +87,11 @@ def _doubt(evidence: str) -> UserError:
     )
 
 
-def _count(pattern: re.Pattern[str], lines: Sequence[Line]) -> int:
+def _count(pattern: re.Pattern[str], lines: Sequence[SourceLine]) -> int:
     return sum(bool(pattern.match(line.text)) for line in lines)
 
 
-def _overruns(lines: Iterable[Line]) -> Iterator[_Overrun]:
+def _overruns(lines: Iterable[SourceLine]) -> Iterator[_Overrun]:
     for line in lines:
         text = line.text.rstrip()
         if sentinel := _SENTINEL.match(text):

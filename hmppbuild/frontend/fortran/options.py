@@ -4,7 +4,7 @@ from hmppbuild.ir.records import record
 
 
 @record
-class Options:
+class FortranOptions:
     fixed_form: bool = False
     line_length: int | None = None
     """Of fixed form. None is the usual 72 columns, and 0 is no limit."""

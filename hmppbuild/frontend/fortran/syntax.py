@@ -8,12 +8,12 @@ from __future__ import annotations
 from enum import Enum
 
 from hmppbuild import ir
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 from hmppbuild.ir.records import record
 
 
 @record
-class Origin:
+class StatementText:
     """One statement's text, with its continuation lines joined, and where the text came from."""
 
     file: str
@@ -26,7 +26,7 @@ class Origin:
         return self.pieces[1]
 
 
-class Form(Enum):
+class LiteralKind(Enum):
     NUMBER = "number"
     LOGICAL = "logical"
     STRING = "string"
@@ -38,7 +38,7 @@ class Form(Enum):
 
 @record
 class Constant:
-    form: Form
+    form: LiteralKind
     text: str
 
 
@@ -46,7 +46,7 @@ class Constant:
 class Identifier:
     name: str
     start: int = 0
-    """An offset in the statement's `Origin.text`, like every `start` and `end` below."""
+    """An offset in the statement's `StatementText.text`, like every `start` and `end` below."""
     end: int = 0
 
 
@@ -77,7 +77,7 @@ class Operation:
 
 
 @record
-class Range:
+class RangeSubscript:
     first: Node | None
     last: Node | None
     step: Node | None = None
@@ -94,7 +94,7 @@ class Iteration:
     """The control of a DO, FORALL or implied DO. Only the last has `items`."""
 
     index: Identifier
-    range: Range
+    range: RangeSubscript
     items: tuple[Node, ...] = ()
 
 
@@ -108,7 +108,17 @@ class Unread:
     """Every name and number in it."""
 
 
-Node = Constant | Identifier | Apply | Component | Operation | Range | Keyword | Iteration | Unread
+Node = (
+    Constant
+    | Identifier
+    | Apply
+    | Component
+    | Operation
+    | RangeSubscript
+    | Keyword
+    | Iteration
+    | Unread
+)
 
 
 class Verb(Enum):
@@ -165,7 +175,7 @@ LOOP_VERBS = (Verb.DO, Verb.WHILE, Verb.CONCURRENT)
 @record
 class Statement:
     verb: Verb
-    origin: Origin
+    origin: StatementText
     label: str = ""
     name: str = ""
     """Of the construct that it opens or leaves, unless the verb says otherwise."""
@@ -174,14 +184,14 @@ class Statement:
 
 
 @record
-class Clause:
+class Branch:
     head: Statement
     body: Body
 
 
 @record
 class Construct:
-    clauses: tuple[Clause, ...]
+    clauses: tuple[Branch, ...]
     end_line: int
     end_label: str = ""
     """Of its END statement, or of the CONTINUE that terminates a DO."""
@@ -209,7 +219,7 @@ class Entity:
 
     name: str
     """A COMMON block's stands between slashes."""
-    origin: Origin
+    origin: StatementText
     type: TypeSpec | None = None
     attributes: tuple[str, ...] = ()
     """Keywords, with `in`, `out` and `inout` for intents."""
@@ -220,7 +230,7 @@ class Entity:
 
 
 @record
-class Use:
+class UseStatement:
     module: str
     only: bool
     names: tuple[tuple[str, str], ...]
@@ -237,7 +247,7 @@ class Group:
 
 
 @record
-class Binding:
+class TypeBoundProcedure:
     name: str
     procedure: str
     attributes: tuple[str, ...] = ()
@@ -250,14 +260,14 @@ class DerivedType:
     name: str
     parent: str = ""
     components: tuple[Entity, ...] = ()
-    bindings: tuple[Binding, ...] = ()
+    bindings: tuple[TypeBoundProcedure, ...] = ()
     generics: tuple[Group, ...] = ()
     finalisers: tuple[str, ...] = ()
 
 
 @record
 class Specification:
-    uses: tuple[Use, ...] = ()
+    uses: tuple[UseStatement, ...] = ()
     implicit: tuple[tuple[str, TypeSpec | None], ...] = ()
     """Initial letters with their type, which is None under `implicit none`."""
     entities: tuple[Entity, ...] = ()
@@ -281,7 +291,7 @@ class Procedure:
     kind: str
     """`program`, `subroutine`, `function`, `procedure` for a separate module's, or `unread`."""
     name: str
-    origin: Origin
+    origin: StatementText
     dummies: tuple[str, ...] = ()
     result: str = ""
     prefixes: tuple[str, ...] = ()
@@ -298,8 +308,8 @@ class Procedure:
 class Module:
     name: str
     """A submodule's is `ancestor@name`."""
-    origin: Origin
-    options: Options
+    origin: StatementText
+    options: FortranOptions
     parent: str = ""
     """The module or submodule that a submodule extends."""
     specification: Specification = Specification()
@@ -307,7 +317,7 @@ class Module:
 
 
 @record
-class Rewrite:
+class ExpandedLine:
     """A line that the preprocessor changed."""
 
     file: str
@@ -329,14 +339,14 @@ class Annotation:
 class SourceFile:
     source: str
     """The absolute path of the user's file, whichever preprocessed copy was compiled."""
-    options: Options
+    options: FortranOptions
     includes: tuple[str, ...] = ()
     """The absolute paths of the other files that were read."""
     uses: tuple[str, ...] = ()
     """The modules and submodules that it needs and does not define."""
     modules: tuple[Module, ...] = ()
     procedures: tuple[Procedure, ...] = ()
-    rewrites: tuple[Rewrite, ...] = ()
+    rewrites: tuple[ExpandedLine, ...] = ()
     unread: tuple[Statement, ...] = ()
     """What could not be read outside any procedure."""
     annotations: tuple[Annotation, ...] = ()

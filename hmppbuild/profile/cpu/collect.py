@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.child import Outcome, signal_name
+from hmppbuild.profile.child import ChildOutcome, signal_name
 from hmppbuild.profile.cpu.gmon import Gmon, GmonError, read_gmon
 from hmppbuild.profile.cpu.gprof import fits, read_processes, without_inherited_ticks
 from hmppbuild.profile.cpu.model import NO_SYMBOL, Process
@@ -36,7 +36,7 @@ def gprof_environment(scratch: Path) -> dict[str, str]:
     return {"GMON_OUT_PREFIX": str(scratch / "gmon")}
 
 
-def collect(scratch: Path, command: Sequence[str], outcome: Outcome) -> Collected:
+def collect(scratch: Path, command: Sequence[str], outcome: ChildOutcome) -> Collected:
     """Raises `UserError` if no profile in `scratch` can be used."""
     programs = _Programs(command, outcome)
     found: dict[Path, list[Gmon]] = defaultdict(list)
@@ -105,7 +105,7 @@ def is_absent(file: str | None) -> bool:
 class _Programs:
     """The programs that a command may have run."""
 
-    def __init__(self, command: Sequence[str], outcome: Outcome) -> None:
+    def __init__(self, command: Sequence[str], outcome: ChildOutcome) -> None:
         self._name = command[0]
         self._outcome = outcome
         self._named = [Path(path).resolve() for word in command if (path := shutil.which(word))]

@@ -6,7 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hmppbuild.profile.cpu.gmon import Arc, Gmon
-from hmppbuild.profile.cpu.model import OUTLINED, Call, Function, Process, Sample, Stack
+from hmppbuild.profile.cpu.model import (
+    OUTLINED,
+    CallCount,
+    Process,
+    ProfiledFunction,
+    Sample,
+    Stack,
+)
 from hmppbuild.profile.cpu.symbols import resolve
 from hmppbuild.profile.executable import Executable, Symbol
 
@@ -41,7 +48,7 @@ def read_processes(program: Executable, profiles: Sequence[Gmon]) -> list[Proces
         ticks: Counter[Stack] = Counter()
         for address, count in profile.ticks.items():
             ticks[stacks[address]] += count
-        calls: Counter[tuple[Stack, Function]] = Counter()
+        calls: Counter[tuple[Stack, ProfiledFunction]] = Counter()
         for arc in _own_arcs(profile):
             calls.update(_calls(program, arc, sites[arc.returns_to, arc.callee], stacks))
         processes.append(
@@ -52,7 +59,7 @@ def read_processes(program: Executable, profiles: Sequence[Gmon]) -> list[Proces
                     Sample(stack, round(count * profile.period_seconds, 6))
                     for stack, count in ticks.items()
                 ),
-                calls=tuple(Call(*key, count) for key, count in calls.items() if count),
+                calls=tuple(CallCount(*key, count) for key, count in calls.items() if count),
             )
         )
     return processes
@@ -112,12 +119,12 @@ def _in_prologue(function: Symbol | None, address: int, program: Executable) -> 
 
 def _calls(
     program: Executable, arc: Arc, sites: Sequence[_Site], stacks: Mapping[int, Stack]
-) -> Counter[tuple[Stack, Function]]:
+) -> Counter[tuple[Stack, ProfiledFunction]]:
     symbol = program.function_at(arc.callee)
     callee = stacks[arc.callee][0].function
     split_off = bool(symbol and _SPLIT_OFF.search(symbol.name))
     each, spare = divmod(arc.count, len(sites))
-    calls: Counter[tuple[Stack, Function]] = Counter()
+    calls: Counter[tuple[Stack, ProfiledFunction]] = Counter()
     for index, (address, passer) in enumerate(sites):
         site = stacks[address] + (stacks[passer][:1] if passer else ())
         # A function that enters a piece of itself has not been called again.

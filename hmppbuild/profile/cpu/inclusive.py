@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from hmppbuild.profile.cpu.model import Call, Function, Sample
+from hmppbuild.profile.cpu.model import CallCount, ProfiledFunction, Sample
 
 _MOST_SWEEPS = 20
 """Rounds in which the chances inside a recursive cycle may settle."""
@@ -34,10 +34,10 @@ class Lines:
 class InclusiveTimes:
     """Samples and calls are numbered in one series, the samples first."""
 
-    def __init__(self, samples: Sequence[Sample], calls: Sequence[Call]) -> None:
+    def __init__(self, samples: Sequence[Sample], calls: Sequence[CallCount]) -> None:
         calls = _leading_to_time(samples, calls)
         stacks = [*(sample.stack for sample in samples), *(call.site for call in calls)]
-        nodes: dict[Function, int] = {}
+        nodes: dict[ProfiledFunction, int] = {}
         self._owner = [nodes.setdefault(stack[0].function, len(nodes)) for stack in stacks]
         self._seconds = [sample.seconds for sample in samples]
         self._callee = {n: nodes[call.callee] for n, call in enumerate(calls, len(samples))}
@@ -59,7 +59,7 @@ class InclusiveTimes:
         self._cycles = _cycles_callers_first(self._callees)
         self._rank = {node: rank for rank, cycle in enumerate(self._cycles) for node in cycle}
 
-        self._by_function: dict[Function, set[int]] = defaultdict(set)
+        self._by_function: dict[ProfiledFunction, set[int]] = defaultdict(set)
         self._by_file: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for number, stack in enumerate(stacks):
             for frame in stack:
@@ -69,7 +69,7 @@ class InclusiveTimes:
         for entries in self._by_file.values():
             entries.sort()
 
-    def functions(self) -> dict[Function, float]:
+    def functions(self) -> dict[ProfiledFunction, float]:
         return {function: self._under(hits) for function, hits in self._by_function.items()}
 
     def lines(self, file: str) -> dict[int, float]:
@@ -125,16 +125,18 @@ class InclusiveTimes:
                 break
 
 
-def _leading_to_time(samples: Sequence[Sample], calls: Sequence[Call]) -> list[Call]:
+def _leading_to_time(samples: Sequence[Sample], calls: Sequence[CallCount]) -> list[CallCount]:
     """Most functions have no sample at or below them, and would only slow each query."""
-    callers: dict[Function, list[Function]] = defaultdict(list)
+    callers: dict[ProfiledFunction, list[ProfiledFunction]] = defaultdict(list)
     for call in calls:
         callers[call.callee].append(call.site[0].function)
     timed = _reachable({sample.stack[0].function for sample in samples}, callers)
     return [call for call in calls if call.callee in timed]
 
 
-def _reachable(start: set[Function], edges: Mapping[Function, list[Function]]) -> set[Function]:
+def _reachable(
+    start: set[ProfiledFunction], edges: Mapping[ProfiledFunction, list[ProfiledFunction]]
+) -> set[ProfiledFunction]:
     found, pending = set(start), list(start)
     while pending:
         new = set(edges.get(pending.pop(), ())) - found

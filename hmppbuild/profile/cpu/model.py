@@ -9,7 +9,7 @@ OUTLINED = ".omp_outlined"
 
 
 @dataclass(frozen=True, slots=True)
-class Function:
+class ProfiledFunction:
     """A function of the source: the compiler's clones and inlined copies of it are all this one."""
 
     name: str
@@ -18,18 +18,18 @@ class Function:
     """The file name of its program or library, such as `libm.so.6`. gprof gives none."""
 
 
-NO_SYMBOL = Function("(no symbol)", None)
+NO_SYMBOL = ProfiledFunction("(no symbol)", None)
 """Code outside every function, such as the stubs that lead into shared libraries.
 
 A sampler gives this name with a module: most inner functions of a system library have no other.
 """
-UNKNOWN_CALLERS = Function("(unknown callers)", None)
+UNKNOWN_CALLERS = ProfiledFunction("(unknown callers)", None)
 """Stands first in a stack that could not be followed to the start of its thread."""
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
-    function: Function
+class StackFrame:
+    function: ProfiledFunction
     file: str | None
     """With symbolic links resolved. None where the program has no line information."""
     line: int
@@ -39,9 +39,9 @@ class Frame:
     """The body of an OpenMP region of `function`, which the runtime calls on each thread."""
 
 
-LOST = Frame(UNKNOWN_CALLERS, None, 0)
+LOST = StackFrame(UNKNOWN_CALLERS, None, 0)
 
-Stack = tuple[Frame, ...]
+Stack = tuple[StackFrame, ...]
 """Outermost first, and never empty. With gprof: a function and the calls inlined into it.
 
 Hashing one is slow. In a loaded run equal stacks are one object, so `id` can stand in as a key.
@@ -49,11 +49,11 @@ Hashing one is slow. In a loaded run equal stacks are one object, so `id` can st
 
 
 def no_symbol_in(module: str | None) -> Stack:
-    return (Frame(Function(NO_SYMBOL.name, None, module), None, 0),)
+    return (StackFrame(ProfiledFunction(NO_SYMBOL.name, None, module), None, 0),)
 
 
 @dataclass(frozen=True, slots=True)
-class Counters:
+class HardwareCounters:
     """From the processor. One that it lacks is 0 throughout the run."""
 
     cycles: int
@@ -69,20 +69,20 @@ class Sample:
     seconds: float
     thread: int = 0
     """From 0, the main thread, in each process. gprof does not tell threads apart."""
-    counters: Counters | None = None
+    counters: HardwareCounters | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
+class ThreadTimeline:
     thread: int
     stacks: tuple[Stack | None, ...]
-    """One sample for each `Run.slot_seconds` from the run's start; None where there was none."""
+    """One sample for each `CpuRun.slot_seconds` from the run's start; None where there was none."""
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class CallCount:
     site: Stack
-    callee: Function
+    callee: ProfiledFunction
     count: int
 
 
@@ -91,7 +91,7 @@ class Process:
     program: str
     build_id: str | None
     samples: tuple[Sample, ...]
-    calls: tuple[Call, ...]
+    calls: tuple[CallCount, ...]
     """What leads to the outermost frames of the samples. Empty if their stacks are whole."""
     pid: int | None = None
     host: str | None = None
@@ -99,11 +99,11 @@ class Process:
     """In MPI's world. A rank's child processes have it too."""
     cpu_seconds: float | None = None
     """From the operating system, without its children. None where it was not seen."""
-    timelines: tuple[Timeline, ...] = ()
+    timelines: tuple[ThreadTimeline, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class CpuRun:
     name: str
     tool: str
     command: tuple[str, ...]
@@ -131,7 +131,7 @@ class Run:
         return [sample for process in self.processes for sample in process.samples]
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[CallCount]:
         return [call for process in self.processes for call in process.calls]
 
     @property

@@ -13,9 +13,9 @@ from hmppbuild.profile.cpu.model import (
     FORTRAN_MAIN,
     NO_SYMBOL,
     OUTLINED,
-    Frame,
-    Function,
+    ProfiledFunction,
     Stack,
+    StackFrame,
     no_symbol_in,
 )
 from hmppbuild.profile.cpu.regions import regions_started
@@ -63,23 +63,23 @@ def resolve(
         (_, file, line), *inlined = places[address]
         name = source_name(symbol.name if name == "??" else name, fortran=fortran)
         is_region = bool(_REGION.search(symbol.name))
-        frames = [Frame(Function(name, home, module), file, line, outlined=is_region)]
+        frames = [StackFrame(ProfiledFunction(name, home, module), file, line, outlined=is_region)]
         for name, file, line in inlined:
-            function = Function(source_name(name, fortran=fortran), file, module)
-            frames.append(Frame(function, file, line, inlined=True))
+            function = ProfiledFunction(source_name(name, fortran=fortran), file, module)
+            frames.append(StackFrame(function, file, line, inlined=True))
         if body := regions.get(address):
             _, file, line = places[body.start][0]
-            host = Function(source_name(body.name, fortran=fortran), file, module)
+            host = ProfiledFunction(source_name(body.name, fortran=fortran), file, module)
             frames = _at_directive(frames, host, line) if file and line else frames
         stacks[address] = tuple(frames)
     return stacks
 
 
-def _at_directive(frames: list[Frame], host: Function, line: int) -> list[Frame]:
+def _at_directive(frames: list[StackFrame], host: ProfiledFunction, line: int) -> list[StackFrame]:
     """What was inlined at the call that starts a region may be as stale as its line."""
     at = max((n for n, frame in enumerate(frames) if frame.function.name == host.name), default=-1)
     if at < 0 and host.name != FORTRAN_MAIN:
-        return [*frames, Frame(host, host.file, line, inlined=True)]
+        return [*frames, StackFrame(host, host.file, line, inlined=True)]
     return [*frames[:at], replace(frames[at], file=host.file, line=line)]
 
 
@@ -91,7 +91,9 @@ def name_only(program: Executable, addresses: Iterable[int], module: str) -> dic
         address: source_name(plain[s.name], fortran=False) if s else NO_SYMBOL.name
         for address, s in symbols.items()
     }
-    return {a: (Frame(Function(name, None, module), None, 0),) for a, name in names.items()}
+    return {
+        a: (StackFrame(ProfiledFunction(name, None, module), None, 0),) for a, name in names.items()
+    }
 
 
 def _addr2line(program: Executable, addresses: list[int]) -> dict[int, list[_Place]]:

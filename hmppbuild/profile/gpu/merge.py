@@ -6,7 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from hmppbuild.profile.gpu.model import Counter, Direction, Kernel, Profile, Transfers
+from hmppbuild.profile.gpu.model import (
+    CopyDirection,
+    GpuCounter,
+    MeasuredKernel,
+    Profile,
+    Transfers,
+)
 from hmppbuild.profile.gpu.names import signature
 from hmppbuild.profile.gpu.quantities import TRACED
 from hmppbuild.profile.gpu.tally import Tally
@@ -25,13 +31,13 @@ def merge_passes(passes: Sequence[Profile]) -> Profile:
     """
     tally = Tally()
     identities = _identities(passes)
-    kernels: dict[str, list[Kernel]] = {}
+    kernels: dict[str, list[MeasuredKernel]] = {}
     for profile in passes:
         for kernel in profile.kernels:
             kernels.setdefault(identities[kernel.name], []).append(kernel)
     for views in kernels.values():
         tally.add_kernel(_merge_kernel(views))
-    for direction in Direction:
+    for direction in CopyDirection:
         if seen := [t for p in passes for t in p.transfers if t.direction is direction]:
             tally.add_transfers(_merge_transfers(seen))
     for profile in _timelines(passes):
@@ -155,8 +161,8 @@ def _shared(profiles: Sequence[Profile], keys: dict[str, str]) -> set[str]:
 _demangled = lru_cache(maxsize=64)(demangled)
 
 
-def _merge_kernel(views: Sequence[Kernel]) -> Kernel:
-    counters: dict[str, Counter] = {}
+def _merge_kernel(views: Sequence[MeasuredKernel]) -> MeasuredKernel:
+    counters: dict[str, GpuCounter] = {}
     for counter in (counter for view in views for counter in view.counters):
         if (
             counter.name not in counters
@@ -164,7 +170,7 @@ def _merge_kernel(views: Sequence[Kernel]) -> Kernel:
         ):
             counters[counter.name] = counter
     timed = max(views, key=lambda view: (view.time.count if view.time else 0, not _counts(view)))
-    return Kernel(
+    return MeasuredKernel(
         views[0].name,
         max(view.launches for view in views),
         timed.time,
@@ -173,7 +179,7 @@ def _merge_kernel(views: Sequence[Kernel]) -> Kernel:
     )
 
 
-def _counts(kernel: Kernel) -> bool:
+def _counts(kernel: MeasuredKernel) -> bool:
     """Whether the hardware counted during this kernel."""
     return any(counter.name.lower() not in TRACED for counter in kernel.counters)
 
@@ -196,7 +202,7 @@ def _timelines(passes: Sequence[Profile]) -> list[Profile]:
     copies = [p for p in fullest if not p.kernels][:1]
     if kernels and copies:
         named = {event.subject for event in kernels[0].events}
-        if named & {event.subject for event in copies[0].events} - {Direction.UNKNOWN}:
+        if named & {event.subject for event in copies[0].events} - {CopyDirection.UNKNOWN}:
             return kernels
     return kernels + copies
 

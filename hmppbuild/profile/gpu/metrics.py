@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hmppbuild.profile.gpu.model import Kernel, Shape
+from hmppbuild.profile.gpu.model import MeasuredKernel, Shape
 from hmppbuild.profile.gpu.quantities import PROFILERS
 from hmppbuild.profile.gpu.quantities import Quantity as Q
 from hmppbuild.profile.gpu.units import tidy, unit_of
@@ -25,7 +25,7 @@ class Metric:
     """Why it is absent."""
 
 
-def metrics(kernel: Kernel) -> tuple[Metric, ...]:
+def metrics(kernel: MeasuredKernel) -> tuple[Metric, ...]:
     """Every metric, present or absent, always in the same order."""
     launch = _Launch(kernel)
     return (
@@ -42,7 +42,7 @@ class _AbsentError(Exception):
 class _Launch:
     """The average launch. Asking it for what was not measured raises `_AbsentError`."""
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: MeasuredKernel) -> None:
         self._time = kernel.time
         self._counters = {
             counter.name.lower(): counter.values.average * unit_of(counter.unit).factor
@@ -238,7 +238,7 @@ def _positive(launch: _Launch, ratio: Q) -> float:
     return value
 
 
-def _grid(kernel: Kernel) -> Metric:
+def _grid(kernel: MeasuredKernel) -> Metric:
     if not kernel.shapes:
         return Metric("grid", "Grid", "", None, "the profile has no grid or block size")
     text = _describe(kernel.shapes[0][0])

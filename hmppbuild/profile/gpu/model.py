@@ -47,7 +47,7 @@ class Statistic:
 
 
 @dataclass(frozen=True, slots=True)
-class Counter:
+class GpuCounter:
     """Under the profiler's name, and in the unit in which the profiler first wrote it."""
 
     name: str
@@ -65,18 +65,18 @@ class Shape:
 
 
 @dataclass(frozen=True, slots=True)
-class Kernel:
+class MeasuredKernel:
     name: str
     """As the profiler wrote it, perhaps mangled, less AMD's `.kd`."""
     launches: int
     time: Statistic | None = None
     shapes: tuple[tuple[Shape, int], ...] = ()
     """With the launches of each; the commonest first."""
-    counters: tuple[Counter, ...] = ()
+    counters: tuple[GpuCounter, ...] = ()
     """Sorted by name."""
 
 
-class Direction(Enum):
+class CopyDirection(Enum):
     TO_DEVICE = "host-to-device"
     TO_HOST = "device-to-host"
     ON_DEVICE = "device-to-device"
@@ -90,17 +90,17 @@ class Direction(Enum):
 class Transfers:
     """All copies in one direction. A sum is None unless every copy had its part."""
 
-    direction: Direction
+    direction: CopyDirection
     count: int
     bytes: int | None = None
     total_us: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class TimelineEvent:
     """One launch or copy on the timeline."""
 
-    subject: str | Direction
+    subject: str | CopyDirection
     """A kernel's name, or a copy's direction."""
     start_us: float
     """Since the first event."""
@@ -115,10 +115,10 @@ class Profile:
 
     profiler: str
     """Such as `ncu`, `nsys` or `rocprofv3`; several are joined by `+`."""
-    kernels: tuple[Kernel, ...] = ()
+    kernels: tuple[MeasuredKernel, ...] = ()
     """In the order in which they first appear."""
     transfers: tuple[Transfers, ...] = ()
-    events: tuple[Event, ...] = ()
+    events: tuple[TimelineEvent, ...] = ()
     """By start. Empty without timestamps."""
     devices: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

@@ -27,7 +27,7 @@ class Outlined:
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
+class KernelSignature:
     """A C++ function as a profiler prints it, less its template arguments."""
 
     scope: tuple[str, ...]
@@ -63,7 +63,7 @@ def outlined(name: str) -> Outlined | None:
     return None
 
 
-def signature(name: str) -> Signature | None:
+def signature(name: str) -> KernelSignature | None:
     """None if `name`, which is demangled, is no C++ function's."""
     text = _ANONYMOUS.sub("", name).strip().removeprefix("void ")
     head = re.match(r"((?:\w+::)*)([A-Za-z_]\w*)(?:\[abi:\w+\])*", text)
@@ -77,7 +77,7 @@ def signature(name: str) -> Signature | None:
         return None
     end = closing(rest, 0) if rest else None
     parameters = split_parameters(rest[1 : end - 1]) if end else None
-    return Signature(tuple(head[1].split("::")[:-1]), head[2], template, parameters)
+    return KernelSignature(tuple(head[1].split("::")[:-1]), head[2], template, parameters)
 
 
 def closing(text: str, start: int) -> int | None:

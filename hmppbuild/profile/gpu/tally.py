@@ -4,13 +4,13 @@ import collections
 from dataclasses import dataclass, field, replace
 
 from hmppbuild.profile.gpu.model import (
-    Counter,
-    Direction,
-    Event,
-    Kernel,
+    CopyDirection,
+    GpuCounter,
+    MeasuredKernel,
     Profile,
     Shape,
     Statistic,
+    TimelineEvent,
     Transfers,
 )
 from hmppbuild.profile.gpu.units import tidy, unit_of
@@ -21,17 +21,17 @@ class _Sums:
     launches: int = 0
     time: Statistic | None = None
     shapes: collections.Counter[Shape] = field(default_factory=collections.Counter)
-    counters: dict[str, Counter] = field(default_factory=dict)
+    counters: dict[str, GpuCounter] = field(default_factory=dict)
 
 
 class Tally:
     def __init__(self) -> None:
         self._kernels: dict[str, _Sums] = {}
-        self._transfers: dict[Direction, Transfers] = {}
-        self._events: list[tuple[int, int, str | Direction, str, str]] = []
+        self._transfers: dict[CopyDirection, Transfers] = {}
+        self._events: list[tuple[int, int, str | CopyDirection, str, str]] = []
         self._devices: dict[str, None] = {}
 
-    def add_kernel(self, kernel: Kernel) -> None:
+    def add_kernel(self, kernel: MeasuredKernel) -> None:
         sums = self._kernels.setdefault(kernel.name, _Sums())
         sums.launches += kernel.launches
         if kernel.time:
@@ -52,7 +52,7 @@ class Tally:
         self._transfers[more.direction] = more
 
     def add_event(
-        self, subject: str | Direction, start_ns: int, us: float, queue: str, device: str = ""
+        self, subject: str | CopyDirection, start_ns: int, us: float, queue: str, device: str = ""
     ) -> None:
         self._events.append((start_ns, round(us * 1000), subject, queue, device))
 
@@ -65,10 +65,12 @@ class Tally:
         origin = timed[0][0] if timed else 0
         several = len({device for *_, device in timed if device}) > 1
         events = tuple(
-            Event(what, (start - origin) / 1000, ns / 1000, f"{on}: {lane}" if several else lane)
+            TimelineEvent(
+                what, (start - origin) / 1000, ns / 1000, f"{on}: {lane}" if several else lane
+            )
             for start, ns, what, lane, on in timed
         )
-        transfers = [self._transfers[way] for way in Direction if way in self._transfers]
+        transfers = [self._transfers[way] for way in CopyDirection if way in self._transfers]
         return Profile(
             profiler,
             tuple(_kernel(name, sums) for name, sums in self._kernels.items()),
@@ -79,17 +81,19 @@ class Tally:
         )
 
 
-def _sum(first: Counter, second: Counter) -> Counter:
+def _sum(first: GpuCounter, second: GpuCounter) -> GpuCounter:
     values = second.values
     if second.unit != first.unit:
         values = values.times(unit_of(second.unit).factor / unit_of(first.unit).factor)
-    return Counter(first.name, first.unit, first.values.plus(values))
+    return GpuCounter(first.name, first.unit, first.values.plus(values))
 
 
-def _kernel(name: str, sums: _Sums) -> Kernel:
+def _kernel(name: str, sums: _Sums) -> MeasuredKernel:
     counters = (replace(c, values=_tidied(c.values)) for _, c in sorted(sums.counters.items()))
     time = sums.time and _tidied(sums.time)
-    return Kernel(name, sums.launches, time, tuple(sums.shapes.most_common()), tuple(counters))
+    return MeasuredKernel(
+        name, sums.launches, time, tuple(sums.shapes.most_common()), tuple(counters)
+    )
 
 
 def _tidied(values: Statistic) -> Statistic:

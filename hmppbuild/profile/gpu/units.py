@@ -10,29 +10,29 @@ _POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 
 
 @dataclass(frozen=True, slots=True)
-class Unit:
+class MetricUnit:
     base: str
     """Such as `s`, `byte` or `byte/s`. An unknown unit is its own base."""
     factor: float = 1
 
 
 @lru_cache(maxsize=1024)
-def unit_of(text: str, kilo: int = 1024) -> Unit:
+def unit_of(text: str, kilo: int = 1024) -> MetricUnit:
     """`kilo` is the size of a `KB`: 1024 for nvprof, 1000 for nsys. ncu's `Kbyte` is 1000."""
     above, slash, below = text.strip().lower().partition("/")
     if slash:
         top, bottom = _simple(above, kilo), _simple(below, kilo)
-        return Unit(f"{top.base}/{bottom.base}", top.factor / bottom.factor)
+        return MetricUnit(f"{top.base}/{bottom.base}", top.factor / bottom.factor)
     return _simple(above, kilo)
 
 
-def _simple(text: str, kilo: int) -> Unit:
+def _simple(text: str, kilo: int) -> MetricUnit:
     if found := re.fullmatch(r"([muµμn]?)s(?:ecs?|econds?)?", text):
-        return Unit(SECOND, _SMALL[found[1]])
+        return MetricUnit(SECOND, _SMALL[found[1]])
     if found := re.fullmatch(r"([kmgtp]?)(b|ib|bytes?|hz)", text):
         step = {"b": kilo, "ib": 1024}.get(found[2], 1000)
-        return Unit("cycle/s" if found[2] == "hz" else BYTE, step ** _POWERS[found[1]])
-    return Unit(text)
+        return MetricUnit("cycle/s" if found[2] == "hz" else BYTE, step ** _POWERS[found[1]])
+    return MetricUnit(text)
 
 
 def tidy(value: float) -> float:

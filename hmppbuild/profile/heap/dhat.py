@@ -7,9 +7,9 @@ from pathlib import PurePath
 from typing import Any
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.cpu.model import NO_SYMBOL, Frame, Function
+from hmppbuild.profile.cpu.model import NO_SYMBOL, ProfiledFunction, StackFrame
 from hmppbuild.profile.cpu.symbols import FORTRAN_FILE, source_name
-from hmppbuild.profile.heap.model import Allocations, Usage
+from hmppbuild.profile.heap.model import Allocations, HeapUsage
 
 _FORMAT = 2
 _FRAME = re.compile(r"(0x[0-9A-F]+): (.*?)(?: \((?:in (.*)|(.*):(\d+))\))?", re.DOTALL)
@@ -41,18 +41,21 @@ def _allocations(point: Any, table: list[re.Match[str] | None]) -> Allocations:
     figures = [point[key] for key in ("tbk", "tb", "gb", "eb")]
     if not all(isinstance(figure, int) and figure >= 0 for figure in figures):
         raise ValueError(figures)
-    return Allocations(stack or (Frame(NO_SYMBOL, None, 0),), Usage(*figures))
+    return Allocations(stack or (StackFrame(NO_SYMBOL, None, 0),), HeapUsage(*figures))
 
 
-def _frame(match: re.Match[str], *, inlined: bool) -> Frame:
+def _frame(match: re.Match[str], *, inlined: bool) -> StackFrame:
     _, symbol, module, file, line = match.groups()
     name = source_name(symbol.partition("@")[0], fortran=bool(FORTRAN_FILE.search(file or "")))
     if file and file.startswith("/"):
         file = os.path.realpath(file)
         outlined = "._omp_fn." in symbol
-        return Frame(Function(name, file), file, int(line), inlined, outlined)
+        return StackFrame(ProfiledFunction(name, file), file, int(line), inlined, outlined)
     # A frame with a line does not tell its module. Distributions build with relative paths.
     library = PurePath(module).name if module else _SYSTEM
-    return Frame(
-        Function(NO_SYMBOL.name if symbol == "???" else name, None, library), None, 0, inlined
+    return StackFrame(
+        ProfiledFunction(NO_SYMBOL.name if symbol == "???" else name, None, library),
+        None,
+        0,
+        inlined,
     )

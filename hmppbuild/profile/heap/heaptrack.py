@@ -12,7 +12,7 @@ from hmppbuild.errors import UserError
 from hmppbuild.profile.cpu.model import LOST, Stack, no_symbol_in
 from hmppbuild.profile.cpu.symbols import SYSTEM_FOLDERS, name_only, resolve
 from hmppbuild.profile.executable import read_executable
-from hmppbuild.profile.heap.model import Allocations, HeapProcess, Usage
+from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapUsage
 from hmppbuild.profile.heap.raw import Address, read_raw
 from hmppbuild.profile.heap.tools import heaptrack_library
 from hmppbuild.profile.heap.wrapper import around_programs, shell
@@ -43,11 +43,11 @@ def wrapped(command: Sequence[str], scratch: Path) -> list[str]:
 def collect(scratch: Path) -> list[HeapProcess]:
     """Raises `UserError`."""
     numbers: dict[_Path, int] = {}
-    found: list[tuple[Path, str, dict[int, Usage]]] = []
+    found: list[tuple[Path, str, dict[int, HeapUsage]]] = []
     for file in sorted(scratch.glob("*.heaptrack")):
         with file.open("rb") as lines:
             raw = read_raw(lines)
-        usages: dict[int, Usage] = defaultdict(Usage)
+        usages: dict[int, HeapUsage] = defaultdict(HeapUsage)
         for addresses, usage in raw.paths:
             path = _without_library_insides(addresses), 0 < len(addresses) < _MOST_FRAMES
             usages[numbers.setdefault(path, len(numbers))] += usage

@@ -12,7 +12,7 @@ class Profiler(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
+class HeapUsage:
     allocations: int = 0
     allocated_bytes: int = 0
     peak_bytes: int = 0
@@ -20,8 +20,8 @@ class Usage:
     leaked_bytes: int = 0
     """What was not freed when its process ended."""
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+    def __add__(self, other: "HeapUsage") -> "HeapUsage":
+        return HeapUsage(
             self.allocations + other.allocations,
             self.allocated_bytes + other.allocated_bytes,
             self.peak_bytes + other.peak_bytes,
@@ -35,7 +35,7 @@ class Allocations:
 
     stack: Stack
     """It ends in the caller of `malloc`."""
-    usage: Usage
+    usage: HeapUsage
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,8 @@ class HeapProcess:
     """The program's global arrays and COMMON blocks, which no heap profiler sees."""
 
     @property
-    def usage(self) -> Usage:
-        return sum((each.usage for each in self.allocations), Usage())
+    def usage(self) -> HeapUsage:
+        return sum((each.usage for each in self.allocations), HeapUsage())
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.heap.model import Usage
+from hmppbuild.profile.heap.model import HeapUsage
 
 _FORMATS = (2, 3)
 Address = tuple[str | None, int]
@@ -20,7 +20,7 @@ Address = tuple[str | None, int]
 @dataclass(frozen=True, slots=True)
 class RawHeap:
     program: str
-    paths: tuple[tuple[tuple[Address, ...], Usage], ...]
+    paths: tuple[tuple[tuple[Address, ...], HeapUsage], ...]
     """Outermost first. Each address lies inside its call."""
 
 
@@ -61,7 +61,10 @@ def read_raw(lines: Iterable[bytes]) -> RawHeap:
             if held > peak:
                 peak, peaks = held, peaks + 1
         paths = tuple(
-            (stacks.path(int(number, 16)), Usage(n, size, then if last == peaks else left, left))
+            (
+                stacks.path(int(number, 16)),
+                HeapUsage(n, size, then if last == peaks else left, left),
+            )
             for number, (n, size, left, then, last) in traces.items()
         )
     except (ValueError, IndexError):

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from hmppbuild.profile.cpu.inclusive import Lines
-from hmppbuild.profile.cpu.model import Function, Run
-from hmppbuild.report.cpu.contexts import Context
+from hmppbuild.profile.cpu.model import CpuRun, ProfiledFunction
+from hmppbuild.report.cpu.contexts import CallingContext
 from hmppbuild.report.cpu.entries import Balance, Imbalance, Spread, Wait, WaitKind, Worker, rounded
 from hmppbuild.report.cpu.outline import Outline
 from hmppbuild.report.cpu.runtimes import Waiting
-from hmppbuild.report.cpu.workers import Workers, excess
+from hmppbuild.report.cpu.workers import WorkerTimes, excess
 
 _MOST_WAITS = 20
 _MOST_IMBALANCES = 10
@@ -21,7 +21,7 @@ _WaitPlace = tuple[Waiting, str | None, str | None, int | None]
 
 
 def balance(
-    run: Run, seconds: Mapping[Context, float], workers: Workers, outline: Outline
+    run: CpuRun, seconds: Mapping[CallingContext, float], workers: WorkerTimes, outline: Outline
 ) -> Balance:
     waited: dict[WaitKind, float] = defaultdict(float)
     for context, spent in seconds.items():
@@ -59,7 +59,7 @@ def balance(
     )
 
 
-def worker_times(workers: Workers) -> tuple[Worker, ...]:
+def worker_times(workers: WorkerTimes) -> tuple[Worker, ...]:
     members = workers.ranks or [member for team in workers.thread_teams for member in team]
     times = [workers.seconds(member, lambda c: (c.waiting is not None,)) for member in members]
     return tuple(
@@ -68,7 +68,7 @@ def worker_times(workers: Workers) -> tuple[Worker, ...]:
     )
 
 
-def _off_cpu(run: Run, threads: int) -> float | None:
+def _off_cpu(run: CpuRun, threads: int) -> float | None:
     """Unknown if the CPU time shows that more ran at once than we could tell apart."""
     available = run.wall_seconds * threads
     if not available or run.cpu_seconds > _CLOCKS_AGREE * available:
@@ -85,9 +85,9 @@ def _stands_out(spread: Spread, work: Spread, members: int, period: float) -> bo
 
 
 def _waits(
-    seconds: Mapping[Context, float], workers: Workers, outline: Outline
+    seconds: Mapping[CallingContext, float], workers: WorkerTimes, outline: Outline
 ) -> tuple[Wait, ...]:
-    def places(context: Context) -> Iterator[_WaitPlace]:
+    def places(context: CallingContext) -> Iterator[_WaitPlace]:
         if context.waiting and (own := context.own) and own.file:
             file = outline.paths.shown(own.file)
             yield context.waiting, own.function.name, file, own.line or None
@@ -110,7 +110,7 @@ def _waits(
 class _Owners:
     """Gives each piece of work to the one loop or function where the user would even it out."""
 
-    def __init__(self, seconds: Mapping[Context, float], outline: Outline) -> None:
+    def __init__(self, seconds: Mapping[CallingContext, float], outline: Outline) -> None:
         self._outline = outline
         self._synchronising = {
             loop
@@ -120,7 +120,7 @@ class _Owners:
             for loop in outline.loops_at(frame.file, frame.line)
         }
 
-    def of(self, context: Context) -> tuple[Lines | Function, ...]:
+    def of(self, context: CallingContext) -> tuple[Lines | ProfiledFunction, ...]:
         """The loop that OpenMP shares out, else the innermost nest, else the innermost function."""
         own = context.own
         if context.waiting or not own:
@@ -134,7 +134,7 @@ class _Owners:
         inner = [n for n in nest if not found[n].driver and n not in self._synchronising]
         return (next((n for n in inner if found[n].kernel), inner[0] if inner else own.function),)
 
-    def entry(self, across: str, owner: Lines | Function, spread: Spread) -> Imbalance:
+    def entry(self, across: str, owner: Lines | ProfiledFunction, spread: Spread) -> Imbalance:
         file = owner.file and self._outline.paths.shown(owner.file)
         if isinstance(owner, Lines):
             function = self._outline.loops[owner].function

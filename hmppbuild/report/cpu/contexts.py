@@ -9,7 +9,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from hmppbuild.profile.cpu.model import OUTLINED, UNKNOWN_CALLERS, Frame, Function, Run, Stack
+from hmppbuild.profile.cpu.model import (
+    OUTLINED,
+    UNKNOWN_CALLERS,
+    CpuRun,
+    ProfiledFunction,
+    Stack,
+    StackFrame,
+)
 from hmppbuild.profile.cpu.symbols import FORTRAN_FILE
 from hmppbuild.report.cpu import runtimes
 from hmppbuild.report.cpu.estimated import estimated_callers
@@ -21,21 +28,21 @@ _MOST_GRAFTS = 8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Context:
+class CallingContext:
     """There is one object for each distinct context of a run, so it is hashed by identity."""
 
     frames: Stack
     waiting: Waiting | None
 
     @property
-    def own(self) -> Frame | None:
+    def own(self) -> StackFrame | None:
         """The innermost frame of the user's code."""
         return next((frame for frame in reversed(self.frames) if frame.file), None)
 
 
-Shares = tuple[tuple[Context, float], ...]
+Shares = tuple[tuple[CallingContext, float], ...]
 """The contexts of one stack, the likeliest first. The shares add up to one."""
-_Callers = Sequence[tuple[tuple[Frame, ...], float]]
+_Callers = Sequence[tuple[tuple[StackFrame, ...], float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +54,10 @@ class _Cleaned:
 
 
 class Contexts:
-    def __init__(self, run: Run, frames: Frames, outline: Outline) -> None:
+    def __init__(self, run: CpuRun, frames: Frames, outline: Outline) -> None:
         self._frames = frames
         self._outline = outline
-        self._known: dict[tuple[Stack, Waiting | None], Context] = {}
+        self._known: dict[tuple[Stack, Waiting | None], CallingContext] = {}
         self._shares: dict[int, Shares] = {}
         self._estimated = not run.sampler
         self._run = run  # Its stacks must outlive their ids.
@@ -61,12 +68,12 @@ class Contexts:
                 stacks[id(sample.stack)] = sample.stack
                 seconds[id(sample.stack)] += sample.seconds
         cleaned = {key: self._cleaned(stack) for key, stack in stacks.items()}
-        self._callers: Mapping[Function, _Callers] = (
+        self._callers: Mapping[ProfiledFunction, _Callers] = (
             estimated_callers(run.calls, frames)
             if self._estimated
             else _region_callers([(cleaned[key], seconds[key]) for key in stacks])
         )
-        self.seconds: dict[Context, float] = defaultdict(float)
+        self.seconds: dict[CallingContext, float] = defaultdict(float)
         for key, stack in cleaned.items():
             self._shares[key] = self._placed(stack)
             for context, share in self._shares[key]:
@@ -89,7 +96,7 @@ class Contexts:
         if not (found := runtimes.waiting(below, text)):
             return _Cleaned(frames, None, orphan)
         index, waiting = found
-        call = Frame(Function(waiting.call, None, below[index].module), None, 0)
+        call = StackFrame(ProfiledFunction(waiting.call, None, below[index].module), None, 0)
         return _Cleaned((*frames[: own + 1 + index], call), waiting, orphan)
 
     def _placed(self, stack: _Cleaned) -> Shares:
@@ -104,7 +111,7 @@ class Contexts:
                 frames = (*above[:-1], replace(first, inlined=above[-1].inlined), *rest)
             else:
                 frames = (*above, first, *rest)
-            context = self._known.setdefault((frames, waiting), Context(frames, waiting))
+            context = self._known.setdefault((frames, waiting), CallingContext(frames, waiting))
             shares.append((context, share))
         return tuple(shares)
 
@@ -119,7 +126,7 @@ def without_runtime(stack: Stack) -> tuple[Stack, bool]:
         start += 1
     if _calls_fortran_program(stack[start : start + 2]):
         stack, start = (replace(stack[start + 1], inlined=False), *stack[start + 2 :]), 0
-    kept: list[Frame] = []
+    kept: list[StackFrame] = []
     orphan = False
     for frame in stack[start:]:
         if not (
@@ -138,17 +145,17 @@ def without_runtime(stack: Stack) -> tuple[Stack, bool]:
             host = kept.pop()
             place = body if body.line else host
             named = body if host.function.name == OUTLINED else host
-            body = Frame(named.function, place.file, place.line, host.inlined, outlined=True)
+            body = StackFrame(named.function, place.file, place.line, host.inlined, outlined=True)
         kept.append(body)
     return tuple(kept), orphan
 
 
-def _is_same(host: Function, body: Function) -> bool:
+def _is_same(host: ProfiledFunction, body: ProfiledFunction) -> bool:
     """Clang's bodies stay nameless where they have no line."""
     return host.name == body.name or OUTLINED in (host.name, body.name)
 
 
-def _calls_fortran_program(frames: Sequence[Frame]) -> bool:
+def _calls_fortran_program(frames: Sequence[StackFrame]) -> bool:
     """The compiler writes a `main` of its own, which only calls the user's main program."""
     first, last = frames[0], frames[-1]
     fortran = FORTRAN_FILE.search(first.file or "")
@@ -156,10 +163,12 @@ def _calls_fortran_program(frames: Sequence[Frame]) -> bool:
     return bool(generated and len(frames) == 2 and last.file == first.file)
 
 
-def _region_callers(stacks: Sequence[tuple[_Cleaned, float]]) -> dict[Function, _Callers]:
+def _region_callers(stacks: Sequence[tuple[_Cleaned, float]]) -> dict[ProfiledFunction, _Callers]:
     """For each function that a worker starts in, the paths that end in it on other threads."""
     wanted = {stack.frames[0].function for stack, _ in stacks if stack.orphan}
-    found: dict[tuple[Function, bool], dict[Stack, float]] = defaultdict(lambda: defaultdict(float))
+    found: dict[tuple[ProfiledFunction, bool], dict[Stack, float]] = defaultdict(
+        lambda: defaultdict(float)
+    )
     for stack, seconds in stacks if wanted else ():
         if stack.orphan or stack.frames[0].function == UNKNOWN_CALLERS:
             continue
@@ -167,9 +176,9 @@ def _region_callers(stacks: Sequence[tuple[_Cleaned, float]]) -> dict[Function, 
         for index, frame in enumerate(stack.frames):
             if frame.function in wanted and frame.function not in seen:
                 seen.add(frame.function)
-                path = (*stack.frames[:index], Frame(frame.function, None, 0, frame.inlined))
+                path = (*stack.frames[:index], StackFrame(frame.function, None, 0, frame.inlined))
                 found[frame.function, frame.outlined][path] += seconds
-    callers: dict[Function, _Callers] = {}
+    callers: dict[ProfiledFunction, _Callers] = {}
     for function in wanted:
         # The first thread may have had no sample inside the region.
         paths = found.get((function, True)) or found.get((function, False)) or {}

@@ -4,14 +4,14 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from hmppbuild.report.cpu.entries import Change, Difference, Run, rounded
+from hmppbuild.report.cpu.entries import CpuRunEntry, Difference, TimeChange, rounded
 
 _MOST_CHANGES = 100
 _Subject = tuple[str | None, str | None, int | None]
-"""As in `Change`: name, file and line."""
+"""As in `TimeChange`: name, file and line."""
 
 
-def difference(before: Run, after: Run) -> Difference:
+def difference(before: CpuRunEntry, after: CpuRunEntry) -> Difference:
     periods = before.trust.period_seconds, after.trust.period_seconds
     return Difference(
         before.name,
@@ -21,7 +21,7 @@ def difference(before: Run, after: Run) -> Difference:
     )
 
 
-def _functions(run: Run) -> dict[_Subject, float]:
+def _functions(run: CpuRunEntry) -> dict[_Subject, float]:
     seconds: dict[_Subject, float] = defaultdict(float)
     for function in run.functions:
         # Code with no symbol has one name in every library.
@@ -31,7 +31,7 @@ def _functions(run: Run) -> dict[_Subject, float]:
     return seconds
 
 
-def _loops(run: Run) -> dict[_Subject, float]:
+def _loops(run: CpuRunEntry) -> dict[_Subject, float]:
     """Of loops that start on one line, the outermost."""
     return {(None, loop.file, loop.line): loop.seconds for loop in reversed(run.loops)}
 
@@ -41,13 +41,15 @@ def _changes(
     after: Mapping[_Subject, float],
     period_before: float,
     period_after: float,
-) -> tuple[Change, ...]:
+) -> tuple[TimeChange, ...]:
     changes = []
     for subject in {*before, *after}:
         old, new = before.get(subject, 0.0), after.get(subject, 0.0)
         error = math.sqrt(old * period_before + new * period_after)
         if old or new:
-            changes.append(Change(*subject, rounded(old), rounded(new), abs(new - old) > 2 * error))
+            changes.append(
+                TimeChange(*subject, rounded(old), rounded(new), abs(new - old) > 2 * error)
+            )
     changes.sort(
         key=lambda c: (-rounded(abs(c.after - c.before)), c.file or "", c.line or 0, c.name or "")
     )

@@ -31,7 +31,7 @@ class Spread:
 
 
 @dataclass(frozen=True, slots=True)
-class Counters:
+class CountersEntry:
     cycles_per_instruction: float | None
     cache_misses: int | None
     misses_per_1000_instructions: float | None
@@ -63,11 +63,11 @@ class LoopTime:
     waiting_seconds: float = 0.0
     ranks: Spread | None = None
     threads: Spread | None = None
-    counters: Counters | None = None
+    counters: CountersEntry | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Trust:
+class SamplingQuality:
     """To be read beside the run's `sampled_seconds` and `cpu_seconds`."""
 
     samples: int = 0
@@ -143,7 +143,7 @@ class VerdictSeconds:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class CpuRunEntry:
     name: str
     tool: str
     command: tuple[str, ...]
@@ -158,13 +158,13 @@ class Run:
     recorded: str = ""
     sources_changed: tuple[str, ...] = ()
     """The files that have changed since the run."""
-    trust: Trust = Trust()
+    trust: SamplingQuality = SamplingQuality()
     balance: Balance = Balance()
     by_verdict: VerdictSeconds = VerdictSeconds()
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class TimeChange:
     """A function's total time, or a loop's, in two runs."""
 
     name: str | None
@@ -183,9 +183,9 @@ class Difference:
     before: str
     after: str
     """Names of runs."""
-    functions: tuple[Change, ...]
+    functions: tuple[TimeChange, ...]
     """The greatest change first."""
-    loops: tuple[Change, ...]
+    loops: tuple[TimeChange, ...]
 
 
 class ScopeKind(Enum):
@@ -197,7 +197,7 @@ class ScopeKind(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class ScopeEntry:
     kind: ScopeKind
     name: str
     """A loop's header, or a function's name."""
@@ -209,7 +209,7 @@ class Scope:
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class TreeNode:
     parent: int
     """An earlier index among the tree's nodes. -1 for the root."""
     scope: int
@@ -221,7 +221,7 @@ class Node:
     """The line of the call between this node and its parent."""
 
 
-Tree = tuple[Node, ...]
+Tree = tuple[TreeNode, ...]
 """In preorder, the greatest child first. Node 0 is the root. The size is bounded."""
 
 
@@ -236,7 +236,7 @@ class Lane:
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
+class CpuTimelineEntry:
     wall_seconds: float
     lanes: tuple[Lane, ...]
     lanes_left_out: int
@@ -256,7 +256,7 @@ class Worker:
 class RunViews:
     """The large part of a run, which pages load on demand."""
 
-    scopes: tuple[Scope, ...]
+    scopes: tuple[ScopeEntry, ...]
     top_down: Tree
     """Also the flame graph: a node's total is its self time and its children's totals."""
     callers: Tree
@@ -265,7 +265,7 @@ class RunViews:
     line_seconds: Mapping[str, Mapping[int, float]]
     """By file and line, callees included."""
     workers: tuple[Worker, ...]
-    timeline: Timeline | None
+    timeline: CpuTimelineEntry | None
 
 
 def rounded(figure: float) -> float:

@@ -12,27 +12,27 @@ from dataclasses import replace
 from hmppbuild.profile.cpu.inclusive import FEWEST_CALLS_SHARED, NEARLY_ALL
 from hmppbuild.profile.cpu.model import (
     LOST,
-    Call,
-    Frame,
-    Function,
+    CallCount,
+    ProfiledFunction,
     Stack,
+    StackFrame,
 )
 from hmppbuild.report.cpu.frames import Frames
 
 _MOST_PATHS = 16
-_Paths = list[tuple[tuple[Frame, ...], float]]
+_Paths = list[tuple[tuple[StackFrame, ...], float]]
 
 
-def estimated_callers(calls: Iterable[Call], frames: Frames) -> dict[Function, _Paths]:
+def estimated_callers(calls: Iterable[CallCount], frames: Frames) -> dict[ProfiledFunction, _Paths]:
     """For each function, the paths that lead to it with their shares, the greatest first."""
-    sites: dict[Function, dict[Stack, int]] = defaultdict(lambda: defaultdict(int))
-    callees: dict[Function, list[Function]] = defaultdict(list)
+    sites: dict[ProfiledFunction, dict[Stack, int]] = defaultdict(lambda: defaultdict(int))
+    callees: dict[ProfiledFunction, list[ProfiledFunction]] = defaultdict(list)
     for site, call in [(frames.stack(call.site), call) for call in calls if call.count]:
         callee = frames.function(call.callee)
         sites[callee][site] += call.count
         callees[site[0].function].append(callee)
     entered = {function: sum(counts.values()) for function, counts in sites.items()}
-    paths: dict[Function, _Paths] = {}
+    paths: dict[ProfiledFunction, _Paths] = {}
     for function in _callers_first(callees, [f for f in callees if f not in sites]):
         counts = {site: n for site, n in sites[function].items() if site[0].function in paths}
         total = sum(counts.values())
@@ -51,7 +51,7 @@ def estimated_callers(calls: Iterable[Call], frames: Frames) -> dict[Function, _
     return paths
 
 
-def _certain(paths: _Paths) -> tuple[Frame, ...]:
+def _certain(paths: _Paths) -> tuple[StackFrame, ...]:
     """What all the paths start with, and a mark for the rest."""
     shared = []
     for first, *others in zip(*(path for path, _ in paths), strict=False):
@@ -65,11 +65,11 @@ def _certain(paths: _Paths) -> tuple[Frame, ...]:
 
 
 def _callers_first(
-    callees: Mapping[Function, list[Function]], roots: list[Function]
-) -> list[Function]:
+    callees: Mapping[ProfiledFunction, list[ProfiledFunction]], roots: list[ProfiledFunction]
+) -> list[ProfiledFunction]:
     """Reverse postorder, in which only the calls that close a cycle point backwards."""
-    finished: list[Function] = []
-    visited: set[Function] = set()
+    finished: list[ProfiledFunction] = []
+    visited: set[ProfiledFunction] = set()
     pending = [(function, False) for function in (*callees, *roots)]
     while pending:
         function, done = pending.pop()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
-from hmppbuild.profile.cpu.model import FORTRAN_MAIN, OUTLINED, Frame, Function, Stack
+from hmppbuild.profile.cpu.model import FORTRAN_MAIN, OUTLINED, ProfiledFunction, Stack, StackFrame
 from hmppbuild.profile.sources import digest, line_hashes
 from hmppbuild.report.cpu.moved_lines import MovedLines
 from hmppbuild.report.cpu.outline import Outline
@@ -41,7 +41,7 @@ class Frames:
         }
         self.followed = len(self._moved) == len(changed)
         """Whether the lines of all changed files could be followed."""
-        self._outlined: dict[Function, Function] = {}
+        self._outlined: dict[ProfiledFunction, ProfiledFunction] = {}
         self._frame = cache(self._restated)
 
     def stack(self, stack: Stack) -> Stack:
@@ -49,34 +49,34 @@ class Frames:
         first, *rest = map(self._frame, stack)
         return (first, *(frame for frame in rest if frame.file or not frame.inlined))
 
-    def function(self, function: Function) -> Function:
+    def function(self, function: ProfiledFunction) -> ProfiledFunction:
         """For a callee that no frame shows. Ask after all stacks have been restated."""
         return self._outlined.get(function) or self._located(function)
 
-    def _located(self, function: Function) -> Function:
+    def _located(self, function: ProfiledFunction) -> ProfiledFunction:
         if function.name.startswith(_CLANG_BODY):
             function = replace(function, name=OUTLINED)
         file = self._own_file(function.file, function.module)
         if file is None:
-            return Function(function.name, None, function.module)
+            return ProfiledFunction(function.name, None, function.module)
         if not self._paths.kept(file):
-            return Function(function.name, None, EXCLUDED)
+            return ProfiledFunction(function.name, None, EXCLUDED)
         main = function.name == FORTRAN_MAIN and self._outline.function_named(file, FORTRAN_MAIN)
-        return Function(main.name if main else function.name, file)
+        return ProfiledFunction(main.name if main else function.name, file)
 
-    def _restated(self, frame: Frame) -> Frame:
+    def _restated(self, frame: StackFrame) -> StackFrame:
         function = self._located(frame.function)
         outlined = frame.outlined or function.name == OUTLINED
         file = self._own_file(frame.file, frame.function.module)
         if frame.file is None or file is None or not self._paths.kept(file):
-            return Frame(function, function.file, 0, frame.inlined, outlined)
+            return StackFrame(function, function.file, 0, frame.inlined, outlined)
         line = self._outline.booked_line(file, self._line_now(frame.file, file, frame.line))
         nameless = function.name in (FORTRAN_MAIN, OUTLINED)
         if nameless and (around := self._outline.function_at(file, line)):
-            function = self._outlined[frame.function] = Function(around.name, around.file)
+            function = self._outlined[frame.function] = ProfiledFunction(around.name, around.file)
         elif function.file is None and function.module != EXCLUDED:
-            function = Function(function.name, file)
-        return Frame(function, file, line, frame.inlined, outlined)
+            function = ProfiledFunction(function.name, file)
+        return StackFrame(function, file, line, frame.inlined, outlined)
 
     def _own_file(self, recorded: str | None, module: str | None) -> str | None:
         """System libraries have files too where their debug packages are installed."""

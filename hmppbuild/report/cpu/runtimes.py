@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from hmppbuild.profile.cpu.model import NO_SYMBOL, Function
+from hmppbuild.profile.cpu.model import NO_SYMBOL, ProfiledFunction
 from hmppbuild.report.cpu.entries import WaitKind
 
 _OPENMP = re.compile(r"lib(gomp|omp|iomp5|nvomp)[-.]")
@@ -41,30 +41,30 @@ def is_system(module: str | None) -> bool:
     return any(names.match(module or "") for names in (_SYSTEM, _C_LIBRARY, _OPENMP, _MPI))
 
 
-def is_openmp(function: Function) -> bool:
+def is_openmp(function: ProfiledFunction) -> bool:
     return function.file is None and bool(
         _OPENMP.match(function.module or "") or _OPENMP_NAME.match(function.name)
     )
 
 
-def is_mpi(function: Function) -> bool:
+def is_mpi(function: ProfiledFunction) -> bool:
     return function.file is None and bool(
         _MPI.match(function.module or "") or _MPI_NAME.match(function.name)
     )
 
 
-def starts_thread(function: Function) -> bool:
+def starts_thread(function: ProfiledFunction) -> bool:
     """Whether it is of the code that every process or thread begins in."""
     nameless = function.name == NO_SYMBOL.name and _C_LIBRARY.match(function.module or "")
     return function.file is None and bool(nameless or _START.fullmatch(function.name))
 
 
-def starts_body(caller: Function, callee: Function) -> bool:
+def starts_body(caller: ProfiledFunction, callee: ProfiledFunction) -> bool:
     """Whether the OpenMP runtime hands over to a region's body, which may have no symbol."""
     return is_openmp(caller) and not (is_openmp(callee) or is_system(callee.module))
 
 
-def waiting(below: Sequence[Function], line_text: str) -> tuple[int, Waiting] | None:
+def waiting(below: Sequence[ProfiledFunction], line_text: str) -> tuple[int, Waiting] | None:
     """The first of the library functions below the user's line that waits, and what for."""
     for index, function in enumerate(below):
         if is_mpi(function):
@@ -82,7 +82,7 @@ def waiting(below: Sequence[Function], line_text: str) -> tuple[int, Waiting] | 
     return None
 
 
-def keeps_memory(below: Sequence[Function], line_text: str) -> bool:
+def keeps_memory(below: Sequence[ProfiledFunction], line_text: str) -> bool:
     """Whether what these library functions allocate is theirs to the end, and so no leak."""
     if not below:
         return False
@@ -101,7 +101,7 @@ def keeps_memory(below: Sequence[Function], line_text: str) -> bool:
     )
 
 
-def entry_name(function: Function) -> str:
+def entry_name(function: ProfiledFunction) -> str:
     """How the user would know a library's function."""
     if is_mpi(function):
         return _mpi_call([function])
@@ -110,7 +110,7 @@ def entry_name(function: Function) -> str:
     return re.sub(r"^(__GI_)?(_IO_|__)?", "", function.name)
 
 
-def _mpi_call(functions: Sequence[Function]) -> str:
+def _mpi_call(functions: Sequence[ProfiledFunction]) -> str:
     """As the standard spells it in C, whichever binding or profiling alias the symbol is."""
     for function in functions:
         if call := _MPI_CALL.fullmatch(function.name):
@@ -118,7 +118,7 @@ def _mpi_call(functions: Sequence[Function]) -> str:
     return "MPI"
 
 
-def _openmp_wait(functions: Sequence[Function], line_text: str) -> Waiting | None:
+def _openmp_wait(functions: Sequence[ProfiledFunction], line_text: str) -> Waiting | None:
     names = [f.name for f in functions if is_openmp(f) and f.name != NO_SYMBOL.name]
     if not names:
         # Runtimes ship without their inner symbols, and their entry points end in jumps that

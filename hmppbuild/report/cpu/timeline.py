@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from hmppbuild.profile.cpu import model
-from hmppbuild.report.cpu.entries import Lane, Timeline, rounded
+from hmppbuild.report.cpu.entries import CpuTimelineEntry, Lane, rounded
 from hmppbuild.report.cpu.workers import label
 
 MOST_SLICES = 600
@@ -12,7 +12,7 @@ MOST_LANES = 128
 _OFF_CPU = -1
 
 
-def timeline(run: model.Run, node_of: Callable[[model.Stack], int]) -> Timeline | None:
+def timeline(run: model.CpuRun, node_of: Callable[[model.Stack], int]) -> CpuTimelineEntry | None:
     """None if the run has no timestamps."""
     processes = sorted(run.processes, key=lambda p: (p.rank is None, p.rank or 0))
     threads = [
@@ -38,7 +38,9 @@ def timeline(run: model.Run, node_of: Callable[[model.Stack], int]) -> Timeline 
                 tuple(_commonest(nodes[n * width : (n + 1) * width]) for n in range(slices)),
             )
         )
-    return Timeline(rounded(slices * width * run.slot_seconds), tuple(lanes), len(threads) - shown)
+    return CpuTimelineEntry(
+        rounded(slices * width * run.slot_seconds), tuple(lanes), len(threads) - shown
+    )
 
 
 def _commonest(nodes: Sequence[int]) -> int:

@@ -9,12 +9,12 @@ from hmppbuild.profile.cpu import model
 from hmppbuild.profile.cpu.inclusive import InclusiveTimes, Lines
 from hmppbuild.report.cpu import trees
 from hmppbuild.report.cpu.balance import balance, worker_times
-from hmppbuild.report.cpu.contexts import Context, Contexts
+from hmppbuild.report.cpu.contexts import CallingContext, Contexts
 from hmppbuild.report.cpu.entries import (
-    Counters,
+    CountersEntry,
+    CpuRunEntry,
     FunctionTime,
     LoopTime,
-    Run,
     RunViews,
     Spread,
     VerdictSeconds,
@@ -25,9 +25,9 @@ from hmppbuild.report.cpu.outline import Outline, lines_of
 from hmppbuild.report.cpu.scopes import Scopes
 from hmppbuild.report.cpu.timeline import timeline
 from hmppbuild.report.cpu.trust import change_warnings, run_warnings, trust
-from hmppbuild.report.cpu.workers import Workers
+from hmppbuild.report.cpu.workers import WorkerTimes
 
-_Part = model.Function | Lines
+_Part = model.ProfiledFunction | Lines
 _Spreads = Mapping[_Part, Spread]
 _BEST_FIRST = (Verdict.PARALLEL, Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.SERIAL)
 
@@ -35,7 +35,7 @@ _BEST_FIRST = (Verdict.PARALLEL, Verdict.CONDITIONAL, Verdict.UNKNOWN, Verdict.S
 class Timing:
     """One run, with the analysis's names for files and functions, and today's lines."""
 
-    def __init__(self, run: model.Run, outline: Outline) -> None:
+    def __init__(self, run: model.CpuRun, outline: Outline) -> None:
         self.name = run.name
         self.sampled_seconds = run.sampled_seconds
         self._run = run
@@ -43,9 +43,9 @@ class Timing:
         self._paths = outline.paths
         self._frames = frames = Frames(outline, run.sources, run.line_hashes)
         self._contexts = Contexts(run, frames, outline)
-        self._workers = Workers(run, self._contexts)
+        self._workers = WorkerTimes(run, self._contexts)
         self._calls = [
-            model.Call(frames.stack(call.site), frames.function(call.callee), call.count)
+            model.CallCount(frames.stack(call.site), frames.function(call.callee), call.count)
             for call in run.calls
         ]
         waits: list[model.Sample] = []
@@ -80,13 +80,13 @@ class Timing:
     def files(self) -> set[str]:
         return {frame.file for sample in self._samples for frame in sample.stack if frame.file}
 
-    def entry(self, loops: Iterable[LoopFinding]) -> Run:
+    def entry(self, loops: Iterable[LoopFinding]) -> CpuRunEntry:
         """The run as the document holds it, with the hottest functions and loops first."""
         run, frames = self._run, self._frames
         changes = change_warnings(frames.changed, followed=frames.followed)
         ranks = self._workers.over_ranks(self._parts)
         threads = self._workers.over_threads(self._parts)
-        return Run(
+        return CpuRunEntry(
             name=run.name,
             tool=run.tool,
             command=run.command,
@@ -125,17 +125,17 @@ class Timing:
         work, waits = self._work.lines(file), self._waits.lines(file)
         return {n: rounded(work.get(n, 0) + waits.get(n, 0)) for n in sorted({*work, *waits})}
 
-    def _loops(self, context: Context) -> set[Lines]:
+    def _loops(self, context: CallingContext) -> set[Lines]:
         return {loop for f in context.frames for loop in self._outline.loops_at(f.file, f.line)}
 
-    def _parts(self, context: Context) -> set[_Part]:
+    def _parts(self, context: CallingContext) -> set[_Part]:
         return {*self._loops(context), *(frame.function for frame in context.frames)}
 
     def _function_times(self, ranks: _Spreads, threads: _Spreads) -> tuple[FunctionTime, ...]:
-        own: dict[model.Function, float] = defaultdict(float)
+        own: dict[model.ProfiledFunction, float] = defaultdict(float)
         for sample in self._samples:
             own[sample.stack[-1].function] += sample.seconds
-        calls: Counter[model.Function] = Counter()
+        calls: Counter[model.ProfiledFunction] = Counter()
         for call in self._calls:
             calls[call.callee] += call.count
         work, waits = self._work.functions(), self._waits.functions()
@@ -179,9 +179,9 @@ class Timing:
         times.sort(key=lambda t: (-t.seconds, t.file, t.line, -t.end_line))
         return tuple(times)
 
-    def _loop_counters(self) -> dict[Lines, Counters]:
+    def _loop_counters(self) -> dict[Lines, CountersEntry]:
         """Of work alone: a thread that spins retires instructions too."""
-        by_context: dict[Context, list[float]] = defaultdict(lambda: [0.0] * 3)
+        by_context: dict[CallingContext, list[float]] = defaultdict(lambda: [0.0] * 3)
         for sample in self._run.samples:
             if counted := sample.counters:
                 for context, share in self._contexts.of(sample.stack):
@@ -197,7 +197,7 @@ class Timing:
         counters = {}
         for loop, rows in by_loop.items():
             cycles, instructions, misses = map(sum, zip(*rows, strict=True))
-            counters[loop] = Counters(
+            counters[loop] = CountersEntry(
                 rounded(cycles / instructions) if cycles and instructions else None,
                 round(misses) if has_misses else None,
                 rounded(1000 * misses / instructions) if has_misses and instructions else None,

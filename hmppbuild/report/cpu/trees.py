@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from hmppbuild.report.cpu.branches import Branch, branches
-from hmppbuild.report.cpu.contexts import Context
-from hmppbuild.report.cpu.entries import Node, Tree, rounded
-from hmppbuild.report.cpu.scopes import Scopes, Step
+from hmppbuild.report.cpu.contexts import CallingContext
+from hmppbuild.report.cpu.entries import Tree, TreeNode, rounded
+from hmppbuild.report.cpu.scopes import CallStep, Scopes
 
 MOST_NODES = 4000
 """Each may have one more child, for all that was left out below it."""
 
 
-def top_down(seconds: Mapping[Context, float], scopes: Scopes) -> tuple[Tree, dict[Context, int]]:
+def top_down(
+    seconds: Mapping[CallingContext, float], scopes: Scopes
+) -> tuple[Tree, dict[CallingContext, int]]:
     """Also gives the node in which each context ends."""
     contexts, weights = list(seconds), list(seconds.values())
     paths = [tuple(scopes.path(c.frames, c.waiting.kind if c.waiting else None)) for c in contexts]
@@ -24,20 +26,20 @@ def top_down(seconds: Mapping[Context, float], scopes: Scopes) -> tuple[Tree, di
     return nodes, {contexts[n]: index for index, b in enumerate(found) for n in b.ending}
 
 
-def callers(seconds: Mapping[Context, float], scopes: Scopes) -> Tree:
+def callers(seconds: Mapping[CallingContext, float], scopes: Scopes) -> Tree:
     """A recursive function counts once, under the caller of its outermost call."""
-    total: dict[tuple[Step, ...], float] = defaultdict(float)
-    own: dict[tuple[Step, ...], float] = defaultdict(float)
+    total: dict[tuple[CallStep, ...], float] = defaultdict(float)
+    own: dict[tuple[CallStep, ...], float] = defaultdict(float)
     for context, spent in seconds.items():
         waits = [None] * (len(context.frames) - 1) + [context.waiting and context.waiting.kind]
-        above: tuple[Step, ...] = ()
-        paths: dict[int, tuple[Step, ...]] = {}
+        above: tuple[CallStep, ...] = ()
+        paths: dict[int, tuple[CallStep, ...]] = {}
         for frame, wait in zip(context.frames, waits, strict=True):
             scope = scopes.function(frame.function, False, wait)
             if scope not in paths:
-                paths[scope] = (Step(scope), *above)
+                paths[scope] = (CallStep(scope), *above)
                 total[paths[scope]] += spent
-            above = (Step(scope, *scopes.site(frame.file, frame.line)), *above)
+            above = (CallStep(scope, *scopes.site(frame.file, frame.line)), *above)
         own[paths[above[0].scope]] += spent
     totals, owns = list(total.values()), [own.get(path, 0.0) for path in total]
     root, *rest = branches(list(total), totals, MOST_NODES)
@@ -57,6 +59,6 @@ def _sum(weights: Sequence[float], numbers: Iterable[int]) -> float:
     return sum(weights[number] for number in numbers)
 
 
-def _node(branch: Branch[Step], scopes: Scopes, own: float, total: float) -> Node:
+def _node(branch: Branch[CallStep], scopes: Scopes, own: float, total: float) -> TreeNode:
     step = scopes.step_of(branch)
-    return Node(branch.parent, step.scope, rounded(own), rounded(total), *step[1:])
+    return TreeNode(branch.parent, step.scope, rounded(own), rounded(total), *step[1:])

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 from hmppbuild.profile.cpu import model
-from hmppbuild.report.cpu.contexts import Context
-from hmppbuild.report.cpu.entries import Trust, rounded
+from hmppbuild.report.cpu.contexts import CallingContext
+from hmppbuild.report.cpu.entries import SamplingQuality, rounded
 from hmppbuild.report.cpu.frames import EXCLUDED
 from hmppbuild.report.cpu.runtimes import is_system
 from hmppbuild.report.wording import count
@@ -17,7 +17,7 @@ _LEAST_SECONDS_MISSED = 0.1
 _MOST_NAMED = 3
 
 
-def run_warnings(run: model.Run) -> list[str]:
+def run_warnings(run: model.CpuRun) -> list[str]:
     """What limits the trust that the run deserves, as far as the run alone tells."""
     warnings = list(run.warnings)
     sampled, spent = run.sampled_seconds, run.cpu_seconds
@@ -52,7 +52,7 @@ def change_warnings(changed: Sequence[str], *, followed: bool) -> list[str]:
     return [f"{names} changed after this run, {effect}; rebuild and run again."]
 
 
-def trust(run: model.Run, seconds: Mapping[Context, float]) -> Trust:
+def trust(run: model.CpuRun, seconds: Mapping[CallingContext, float]) -> SamplingQuality:
     unplaced = 0.0
     for context, spent in seconds.items():
         # A system library's time has the line that calls it.
@@ -67,7 +67,7 @@ def trust(run: model.Run, seconds: Mapping[Context, float]) -> Trust:
         for sample in process.samples
         if sample.stack[0].function.name == model.UNKNOWN_CALLERS.name
     )
-    return Trust(
+    return SamplingQuality(
         samples=round(sampled / run.period_seconds) if run.period_seconds else 0,
         period_seconds=run.period_seconds,
         no_line_share=rounded(unplaced / (sampled or 1)),

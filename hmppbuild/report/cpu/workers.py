@@ -7,21 +7,21 @@ from functools import cache
 from pathlib import PurePath
 from typing import TypeVar
 
-from hmppbuild.profile.cpu.model import Process, Run, Sample
+from hmppbuild.profile.cpu.model import CpuRun, Process, Sample
 from hmppbuild.report.cpu import runtimes
-from hmppbuild.report.cpu.contexts import Context, Contexts
+from hmppbuild.report.cpu.contexts import CallingContext, Contexts
 from hmppbuild.report.cpu.entries import Spread, rounded
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class WorkerSamples:
     label: str
     samples: Sequence[Sample]
 
 
-Team = Sequence[Member]
+Team = Sequence[WorkerSamples]
 """Those that are meant to share work evenly: the ranks, or the threads of one process."""
 
 
@@ -33,27 +33,31 @@ def label(process: Process, thread: int | None, *, alone: bool) -> str:
     return ", ".join(parts if thread is None else [*parts, f"thread {thread}"])
 
 
-class Workers:
-    def __init__(self, run: Run, contexts: Contexts) -> None:
+class WorkerTimes:
+    def __init__(self, run: CpuRun, contexts: Contexts) -> None:
         self._contexts = contexts
         by_rank: dict[int, list[Sample]] = defaultdict(list)
         for process in run.processes:
             if process.rank is not None:
                 by_rank[process.rank] += process.samples
-        self.ranks: Team = [Member(f"rank {rank}", by_rank[rank]) for rank in sorted(by_rank)]
+        self.ranks: Team = [
+            WorkerSamples(f"rank {rank}", by_rank[rank]) for rank in sorted(by_rank)
+        ]
         self._in_team = cache(_is_teamwork)
         threaded = [(p, threads) for p in run.processes if len(threads := self._threads(p)) > 1]
         per_rank = Counter(process.rank for process, _ in threaded)
         self.thread_teams: list[Team] = [
             [
-                Member(label(process, thread, alone=per_rank[process.rank] == 1), threads[thread])
+                WorkerSamples(
+                    label(process, thread, alone=per_rank[process.rank] == 1), threads[thread]
+                )
                 for thread in sorted(threads)
             ]
             for process, threads in threaded
         ]
 
     def seconds(
-        self, member: Member, keys: Callable[[Context], Iterable[_Key]]
+        self, member: WorkerSamples, keys: Callable[[CallingContext], Iterable[_Key]]
     ) -> dict[_Key, float]:
         """`keys` says what a context counts toward."""
         seconds: dict[_Key, float] = defaultdict(float)
@@ -64,12 +68,12 @@ class Workers:
                     seconds[key] += spent
         return seconds
 
-    def over_ranks(self, keys: Callable[[Context], Iterable[_Key]]) -> dict[_Key, Spread]:
+    def over_ranks(self, keys: Callable[[CallingContext], Iterable[_Key]]) -> dict[_Key, Spread]:
         if len(self.ranks) < 2:
             return {}
         return _spreads(self.ranks, self._numbered(keys), lambda _: True)
 
-    def over_threads(self, keys: Callable[[Context], Iterable[_Key]]) -> dict[_Key, Spread]:
+    def over_threads(self, keys: Callable[[CallingContext], Iterable[_Key]]) -> dict[_Key, Spread]:
         """Each key in the process where it is least even.
 
         Outside OpenMP's regions, a thread that never ran it has another job, and does not count.
@@ -91,8 +95,8 @@ class Workers:
         return worst
 
     def _numbered(
-        self, keys: Callable[[Context], Iterable[_Key]]
-    ) -> Callable[[Member], dict[_Key, float]]:
+        self, keys: Callable[[CallingContext], Iterable[_Key]]
+    ) -> Callable[[WorkerSamples], dict[_Key, float]]:
         """Keys are slow to hash, so the sums for each member are made over their numbers."""
         numbers: dict[_Key, int] = {}
         numbered = {
@@ -121,7 +125,7 @@ def excess(spread: Spread) -> float:
     return spread.greatest - spread.mean
 
 
-def _is_teamwork(context: Context) -> bool:
+def _is_teamwork(context: CallingContext) -> bool:
     """MPI and other libraries keep threads of their own, which share no work with the user's."""
     return any(f.file or f.outlined or runtimes.is_openmp(f.function) for f in context.frames)
 
@@ -137,7 +141,7 @@ class _Extremes:
 
 def _spreads(
     team: Team,
-    seconds: Callable[[Member], Mapping[_Key, float]],
+    seconds: Callable[[WorkerSamples], Mapping[_Key, float]],
     is_for_all: Callable[[_Key], bool],
 ) -> dict[_Key, Spread]:
     """One member at a time, so that memory does not grow with their number."""

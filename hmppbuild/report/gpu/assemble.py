@@ -10,16 +10,16 @@ from hmppbuild.profile.gpu.merge import merge_passes
 from hmppbuild.profile.gpu.metrics import metrics
 from hmppbuild.report.gpu.compare import compare
 from hmppbuild.report.gpu.entries import (
-    Comparison,
-    Counter,
+    CounterEntry,
     Gpu,
-    Kernel,
+    GpuRunEntry,
+    GpuTimelineEntry,
+    KernelEntry,
+    MetricComparison,
     MetricText,
-    Run,
-    Timeline,
-    Transfers,
+    TransfersEntry,
 )
-from hmppbuild.report.gpu.origin import Origin
+from hmppbuild.report.gpu.origin import KernelSource
 from hmppbuild.report.gpu.timeline import timeline
 from hmppbuild.report.paths import Paths
 from hmppbuild.report.wording import duration
@@ -31,16 +31,16 @@ class Measurements:
     """Oldest first."""
     names: Mapping[str, str] = field(default_factory=dict)
     """Each kernel's demangled name, by the profiler's."""
-    origins: Mapping[str, Origin] = field(default_factory=dict)
+    origins: Mapping[str, KernelSource] = field(default_factory=dict)
     """By demangled name."""
 
 
 def assemble_gpu(
     measured: Measurements, findings: UnitFindings, paths: Paths
-) -> tuple[Gpu, dict[str, Timeline]]:
+) -> tuple[Gpu, dict[str, GpuTimelineEntry]]:
     """Runs are never added up: they may be of different programs, or of one before and after."""
     runs = []
-    kernels: list[Kernel] = []
+    kernels: list[KernelEntry] = []
     texts: dict[str, MetricText] = {}
     timelines = {}
     for run in measured.runs:
@@ -60,18 +60,18 @@ def assemble_gpu(
     return Gpu(tuple(runs), tuple(kernels), tuple(texts.values())), timelines
 
 
-def _run(run: model.GpuRun, profile: model.Profile) -> Run:
-    order = list(model.Direction)
+def _run(run: model.GpuRun, profile: model.Profile) -> GpuRunEntry:
+    order = list(model.CopyDirection)
     transfers = sorted(profile.transfers, key=lambda item: order.index(item.direction))
     kernel_us = _sum(kernel.time.total for kernel in profile.kernels if kernel.time)
-    copy_us = _sum(t.total_us for t in transfers if t.direction is not model.Direction.FILL)
+    copy_us = _sum(t.total_us for t in transfers if t.direction is not model.CopyDirection.FILL)
     warnings = [*run.warnings, *profile.warnings]
     if kernel_us and copy_us and copy_us > kernel_us:
         warnings.append(
             f"Copies cost more than kernels: {duration(copy_us)} against {duration(kernel_us)}. "
             "Keep the data on the device from one kernel to the next, and copy only what changed."
         )
-    return Run(
+    return GpuRunEntry(
         name=run.name,
         tool=run.tool,
         profiler=profile.profiler,
@@ -82,23 +82,23 @@ def _run(run: model.GpuRun, profile: model.Profile) -> Run:
         kernel_us=kernel_us,
         copy_us=copy_us,
         transfers=tuple(
-            Transfers(t.direction, t.count, t.bytes, _sum([t.total_us])) for t in transfers
+            TransfersEntry(t.direction, t.count, t.bytes, _sum([t.total_us])) for t in transfers
         ),
         warnings=tuple(dict.fromkeys(warnings)),
     )
 
 
 def _kernel(
-    kernel: model.Kernel,
+    kernel: model.MeasuredKernel,
     name: str,
     run: str,
-    origin: Origin | None,
+    origin: KernelSource | None,
     findings: UnitFindings,
     paths: Paths,
-) -> Kernel:
+) -> KernelEntry:
     synthetic = metrics(kernel)
     values = {metric.key: metric.value for metric in synthetic if metric.value is not None}
-    return Kernel(
+    return KernelEntry(
         name=name,
         symbol=kernel.name,
         run=run,
@@ -121,9 +121,9 @@ def _kernel(
 def _comparisons(
     values: Mapping[str, float | str],
     counters: list[str],
-    origin: Origin | None,
+    origin: KernelSource | None,
     findings: UnitFindings,
-) -> tuple[Comparison, ...]:
+) -> tuple[MetricComparison, ...]:
     numbers = {key: value for key, value in values.items() if not isinstance(value, str)}
     if origin is None or origin.loop_end is None:
         return compare(numbers, counters, (), ())
@@ -136,8 +136,8 @@ def _comparisons(
     )
 
 
-def _counter(values: model.Statistic) -> Counter:
-    return Counter(values.count, values.total, values.average, values.maximum, values.minimum)
+def _counter(values: model.Statistic) -> CounterEntry:
+    return CounterEntry(values.count, values.total, values.average, values.maximum, values.minimum)
 
 
 def _sum(times: Iterable[float | None]) -> float | None:

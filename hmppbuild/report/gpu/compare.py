@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hmppbuild.analysis.findings import Advice, LoopFinding
-from hmppbuild.report.gpu.entries import Comparison
+from hmppbuild.report.gpu.entries import MetricComparison
 from hmppbuild.report.wording import figure, percent
 
 # A warp of 32 threads takes 4 sectors of floats or 8 of doubles, and one more if it is misaligned.
@@ -24,7 +24,7 @@ def compare(
     counters: Collection[str],
     nest: Sequence[LoopFinding],
     advice: Sequence[Advice],
-) -> tuple[Comparison, ...]:
+) -> tuple[MetricComparison, ...]:
     """`nest` is the kernel's loop and those in it, or empty; `advice` is about them."""
     parallel = {loop.line for loop in nest if loop.verdict.claims_parallel}
     # A stride in a loop that each thread runs alone says nothing of the thread's neighbours.
@@ -42,7 +42,7 @@ def _coalescing(
     rules: Collection[str],
     *,
     has_grid: bool,
-) -> Iterator[Comparison]:
+) -> Iterator[MetricComparison]:
     known = [key for key in _SECTORS if key in measured]
     if not known:
         return
@@ -60,27 +60,29 @@ def _coalescing(
         if rule:
             doubt = "The best figure depends on the chip, so compare it with a good kernel's."
             message = f"predicted badly coalesced; {fact}. {doubt}"
-            yield Comparison(metric, rule, False, None, message)
+            yield MetricComparison(metric, rule, False, None, message)
     elif rule:
         message = f"predicted badly coalesced; {fact}."
         if worst <= _SECTORS_OF_FLOATS:
             cause = "The compiler or the directive spreads the threads in a better way."
-            yield Comparison(metric, rule, False, False, f"{message} {cause}")
+            yield MetricComparison(metric, rule, False, False, f"{message} {cause}")
         else:
-            yield Comparison(metric, rule, bad, bad or None, f"{message} {_IDEAL}")
+            yield MetricComparison(metric, rule, bad, bad or None, f"{message} {_IDEAL}")
     elif has_grid:
         message = f"predicted no fault of coalescing; {fact}."
         cause = (
             f" {_IDEAL} Check that the threads run along the innermost parallel loop, "
             "as with `collapse`, and look for indirect subscripts."
         )
-        yield Comparison(metric, None, bad, not bad, message + cause * bad)
+        yield MetricComparison(metric, None, bad, not bad, message + cause * bad)
     elif bad:
         cause = "Unless each thread takes a wide vector, the accesses are badly coalesced."
-        yield Comparison(metric, None, True, None, f"{fact}. {_IDEAL} {cause}")
+        yield MetricComparison(metric, None, True, None, f"{fact}. {_IDEAL} {cause}")
 
 
-def _divergence(measured: Mapping[str, float], rules: Collection[str]) -> Iterator[Comparison]:
+def _divergence(
+    measured: Mapping[str, float], rules: Collection[str]
+) -> Iterator[MetricComparison]:
     metric, rule = "divergent_branch_ratio", "nested-conditionals"
     if (ratio := measured.get(metric)) is None:
         return
@@ -88,17 +90,19 @@ def _divergence(measured: Mapping[str, float], rules: Collection[str]) -> Iterat
     much = ratio >= _MUCH_DIVERGENCE
     if rule in rules:
         cause = "" if much else " With this input, neighbouring threads mostly take the same path."
-        yield Comparison(metric, rule, much, much, f"predicted divergent branches; {fact}{cause}")
+        yield MetricComparison(
+            metric, rule, much, much, f"predicted divergent branches; {fact}{cause}"
+        )
     elif much:
-        yield Comparison(
+        yield MetricComparison(
             metric, None, True, None, f"{fact} A warp runs both sides of each of those."
         )
 
 
-def _density(measured: Mapping[str, float], rules: Collection[str]) -> Iterator[Comparison]:
+def _density(measured: Mapping[str, float], rules: Collection[str]) -> Iterator[MetricComparison]:
     metric, rule = "flops_per_byte", "low-density"
     if rule in rules and (flops := measured.get(metric)) is not None:
         message = f"predicted bound by memory; measured {figure(flops)} flops per byte."
         few = flops < _FEW_FLOPS_PER_BYTE
         cause = "" if few else " The caches may serve many of the accesses."
-        yield Comparison(metric, rule, few, few, message + cause)
+        yield MetricComparison(metric, rule, few, few, message + cause)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from hmppbuild.profile.gpu.model import Direction
+from hmppbuild.profile.gpu.model import CopyDirection
 
 
 @dataclass(frozen=True, slots=True)
-class Counter:
+class CounterEntry:
     count: int
     total: float
     average: float
@@ -16,7 +16,7 @@ class Counter:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class MetricComparison:
     """What the source let us expect, beside what the profiler counted."""
 
     metric: str
@@ -29,7 +29,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True)
-class Kernel:
+class KernelEntry:
     name: str
     symbol: str
     run: str
@@ -41,23 +41,23 @@ class Kernel:
     line: int | None
     loop_end: int | None
     function: str | None
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[MetricComparison, ...]
     metrics: Mapping[str, float | str]
     absent: Mapping[str, str]
-    counters: Mapping[str, Counter]
+    counters: Mapping[str, CounterEntry]
     counter_units: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Transfers:
-    direction: Direction
+class TransfersEntry:
+    direction: CopyDirection
     count: int
     bytes: int | None
     total_us: float | None
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class GpuRunEntry:
     name: str
     tool: str
     profiler: str
@@ -67,7 +67,7 @@ class Run:
     devices: tuple[str, ...]
     kernel_us: float | None
     copy_us: float | None
-    transfers: tuple[Transfers, ...]
+    transfers: tuple[TransfersEntry, ...]
     warnings: tuple[str, ...]
 
 
@@ -80,22 +80,22 @@ class MetricText:
 
 @dataclass(frozen=True, slots=True)
 class Gpu:
-    runs: tuple[Run, ...] = ()
+    runs: tuple[GpuRunEntry, ...] = ()
     """Oldest first."""
-    kernels: tuple[Kernel, ...] = ()
+    kernels: tuple[KernelEntry, ...] = ()
     """The newest run's first; within a run, the greatest time first."""
     metrics: tuple[MetricText, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Track:
-    subject: str | Direction | None
+    subject: str | CopyDirection | None
     """A kernel's name, a direction of copies, or None for all the other kernels."""
     busy: tuple[float, ...]
     """For each of the equal slices of the timeline, the share of it in which this ran."""
 
 
 @dataclass(frozen=True, slots=True)
-class Timeline:
+class GpuTimelineEntry:
     span_us: float
     tracks: tuple[Track, ...]

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from hmppbuild.profile.gpu.model import Direction, Event
-from hmppbuild.report.gpu.entries import Timeline, Track
+from hmppbuild.profile.gpu.model import CopyDirection, TimelineEvent
+from hmppbuild.report.gpu.entries import GpuTimelineEntry, Track
 
 SLICES = 400
 MOST_KERNELS = 8
@@ -13,12 +13,12 @@ MOST_KERNELS = 8
 _TRACE = 1e-9
 
 
-def timeline(events: Sequence[Event], names: Mapping[str, str]) -> Timeline | None:
+def timeline(events: Sequence[TimelineEvent], names: Mapping[str, str]) -> GpuTimelineEntry | None:
     """`names` gives each kernel's name in the report. None if no time passes."""
     span = max((event.start_us + event.duration_us for event in events), default=0)
     if span <= 0:
         return None
-    of: dict[str | Direction, list[Event]] = defaultdict(list)
+    of: dict[str | CopyDirection, list[TimelineEvent]] = defaultdict(list)
     for event in events:
         of[event.subject].append(event)
     kernels = sorted(
@@ -30,11 +30,11 @@ def timeline(events: Sequence[Event], names: Mapping[str, str]) -> Timeline | No
     ]
     if others := [event for name in kernels[MOST_KERNELS:] for event in of[name]]:
         tracks.append(Track(None, _busy(others, span)))
-    tracks += [Track(way, _busy(of[way], span)) for way in Direction if way in of]
-    return Timeline(span, tuple(tracks))
+    tracks += [Track(way, _busy(of[way], span)) for way in CopyDirection if way in of]
+    return GpuTimelineEntry(span, tuple(tracks))
 
 
-def _busy(events: Sequence[Event], span: float) -> tuple[float, ...]:
+def _busy(events: Sequence[TimelineEvent], span: float) -> tuple[float, ...]:
     """Time in which events overlap, on several streams, counts once."""
     busy = [0.0] * SLICES
     reached = 0.0

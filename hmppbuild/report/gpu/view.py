@@ -5,26 +5,29 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from hmppbuild.profile.gpu.model import Direction
+from hmppbuild.profile.gpu.model import CopyDirection
 from hmppbuild.profile.gpu.names import signature
-from hmppbuild.report.gpu.entries import Gpu, Kernel, Run, Track
+from hmppbuild.report.gpu.entries import Gpu, GpuRunEntry, KernelEntry, Track
 
-_DIRECTIONS = {Direction.UNKNOWN: "copy, direction unknown", Direction.FILL: "fill (memset)"}
+_DIRECTIONS = {
+    CopyDirection.UNKNOWN: "copy, direction unknown",
+    CopyDirection.FILL: "fill (memset)",
+}
 _SHADES = 3
 _LONGEST_NAME = 60
 
 
 @dataclass(frozen=True, slots=True)
 class RunView:
-    run: Run
-    kernels: tuple[Kernel, ...]
+    run: GpuRunEntry
+    kernels: tuple[KernelEntry, ...]
     """The greatest time first."""
 
     @property
     def launches(self) -> int:
         return sum(kernel.launches for kernel in self.kernels)
 
-    def share(self, *kernels: Kernel) -> float | None:
+    def share(self, *kernels: KernelEntry) -> float | None:
         """Of the run's kernel time."""
         times = [kernel.total_us for kernel in kernels if kernel.total_us is not None]
         return min(1, sum(times) / self.run.kernel_us) if times and self.run.kernel_us else None
@@ -44,7 +47,7 @@ def short_name(name: str) -> str:
     return f"{name[: _LONGEST_NAME - 3]}..." if len(name) > _LONGEST_NAME else name
 
 
-def direction_text(direction: Direction) -> str:
+def direction_text(direction: CopyDirection) -> str:
     return _DIRECTIONS.get(direction, direction.value.replace("-", " "))
 
 

@@ -8,30 +8,30 @@ from operator import attrgetter
 from hmppbuild.profile.cpu.inclusive import Lines
 from hmppbuild.profile.cpu.model import Stack
 from hmppbuild.profile.heap import model
-from hmppbuild.profile.heap.model import Usage
+from hmppbuild.profile.heap.model import HeapUsage
 from hmppbuild.report.cpu import runtimes
 from hmppbuild.report.cpu.branches import branches
 from hmppbuild.report.cpu.contexts import without_runtime
-from hmppbuild.report.cpu.entries import Run, Scope, ScopeKind, rounded
+from hmppbuild.report.cpu.entries import CpuRunEntry, ScopeEntry, ScopeKind, rounded
 from hmppbuild.report.cpu.frames import Frames
 from hmppbuild.report.cpu.outline import Outline
-from hmppbuild.report.cpu.scopes import Scopes, Step
+from hmppbuild.report.cpu.scopes import CallStep, Scopes
 from hmppbuild.report.cpu.trust import change_warnings
-from hmppbuild.report.heap.entries import HeapLoop, HeapNode, HeapPaths, HeapRun, HeapSite
+from hmppbuild.report.heap.entries import HeapLoop, HeapNode, HeapPaths, HeapRunEntry, HeapSite
 from hmppbuild.report.wording import count
 
 _MOST_BY_FIGURE = 15
 _MOST_LOOPS = 50
 _MOST_NODES = 1500
-_FIGURES: tuple[Callable[[Usage], int], ...] = tuple(
+_FIGURES: tuple[Callable[[HeapUsage], int], ...] = tuple(
     map(attrgetter, ("peak_bytes", "leaked_bytes", "allocated_bytes", "allocations"))
 )
 _Site = tuple[str, str | None, int | None, str | None]
 
 
 def assemble_heap(
-    run: model.HeapRun, outline: Outline, cpu_runs: Sequence[Run]
-) -> tuple[HeapRun, HeapPaths]:
+    run: model.HeapRun, outline: Outline, cpu_runs: Sequence[CpuRunEntry]
+) -> tuple[HeapRunEntry, HeapPaths]:
     """`cpu_runs` is oldest first."""
     frames = Frames(outline, run.sources, run.line_hashes)
     usages = _by_stack(run, frames, outline)
@@ -44,7 +44,7 @@ def assemble_heap(
         )
     if not any(frame.line for stack in usages for frame in stack):
         warnings.append("No allocation has a source line; if the program makes any, add `-g`.")
-    entry = HeapRun(
+    entry = HeapRunEntry(
         name=run.name,
         profiler=run.profiler.value,
         command=run.command,
@@ -53,7 +53,7 @@ def assemble_heap(
         processes=len(run.processes),
         ranks=len({process.rank for process in run.processes} - {None}),
         peak_bytes=max((process.usage.peak_bytes for process in run.processes), default=0),
-        usage=sum(usages.values(), Usage()),
+        usage=sum(usages.values(), HeapUsage()),
         sites=_sites(usages, outline),
         loops=_loops(usages, outline, cpu),
         sources_changed=frames.changed,
@@ -63,12 +63,12 @@ def assemble_heap(
     return entry, _paths(usages, outline)
 
 
-def _by_stack(run: model.HeapRun, frames: Frames, outline: Outline) -> dict[Stack, Usage]:
-    recorded: dict[int, tuple[Stack, Usage]] = {}
+def _by_stack(run: model.HeapRun, frames: Frames, outline: Outline) -> dict[Stack, HeapUsage]:
+    recorded: dict[int, tuple[Stack, HeapUsage]] = {}
     for each in (each for process in run.processes for each in process.allocations):
-        before = recorded[id(each.stack)][1] if id(each.stack) in recorded else Usage()
+        before = recorded[id(each.stack)][1] if id(each.stack) in recorded else HeapUsage()
         recorded[id(each.stack)] = each.stack, before + each.usage
-    usages: dict[Stack, Usage] = defaultdict(Usage)
+    usages: dict[Stack, HeapUsage] = defaultdict(HeapUsage)
     for stack, usage in recorded.values():
         path, _ = without_runtime(frames.stack(stack))
         own = max((index for index, frame in enumerate(path) if frame.file), default=-1)
@@ -82,8 +82,8 @@ def _by_stack(run: model.HeapRun, frames: Frames, outline: Outline) -> dict[Stac
     return usages
 
 
-def _sites(usages: Mapping[Stack, Usage], outline: Outline) -> tuple[HeapSite, ...]:
-    sums: dict[_Site, Usage] = defaultdict(Usage)
+def _sites(usages: Mapping[Stack, HeapUsage], outline: Outline) -> tuple[HeapSite, ...]:
+    sums: dict[_Site, HeapUsage] = defaultdict(HeapUsage)
     for stack, usage in usages.items():
         own = next((frame for frame in reversed(stack) if frame.file), None)
         last = stack[-1].function
@@ -107,9 +107,9 @@ def _sites(usages: Mapping[Stack, Usage], outline: Outline) -> tuple[HeapSite, .
 
 
 def _loops(
-    usages: Mapping[Stack, Usage], outline: Outline, cpu: Run | None
+    usages: Mapping[Stack, HeapUsage], outline: Outline, cpu: CpuRunEntry | None
 ) -> tuple[HeapLoop, ...]:
-    sums: dict[Lines, Usage] = defaultdict(Usage)
+    sums: dict[Lines, HeapUsage] = defaultdict(HeapUsage)
     for stack, usage in usages.items():
         for lines in {loop for frame in stack for loop in outline.loops_at(frame.file, frame.line)}:
             sums[lines] += usage
@@ -124,23 +124,23 @@ def _loops(
     return tuple(loops[:_MOST_LOOPS])
 
 
-def _paths(usages: Mapping[Stack, Usage], outline: Outline) -> HeapPaths:
+def _paths(usages: Mapping[Stack, HeapUsage], outline: Outline) -> HeapPaths:
     scopes = Scopes(outline, "(whole run)")
     paths = []
     for stack in usages:
         path = list(scopes.path(stack))
         if stack[-1].file:
-            allocation = scopes.number(Scope(ScopeKind.GROUP, "(allocation)"))
-            path.append(Step(allocation, *scopes.site(stack[-1].file, stack[-1].line)))
+            allocation = scopes.number(ScopeEntry(ScopeKind.GROUP, "(allocation)"))
+            path.append(CallStep(allocation, *scopes.site(stack[-1].file, stack[-1].line)))
         paths.append(path)
     figures = list(usages.values())
-    total = sum(figures, Usage())
+    total = sum(figures, HeapUsage())
     # A path earns its place by any of the figures.
     weights = [sum(f(usage) / (f(total) or 1) for f in _FIGURES) for usage in figures]
     named = scopes.all()
     nodes = []
     for branch in branches(paths, weights, _MOST_NODES):
         step = scopes.step_of(branch)
-        usage = sum((figures[number] for number in branch.through), Usage())
+        usage = sum((figures[number] for number in branch.through), HeapUsage())
         nodes.append(HeapNode(branch.parent, named[step.scope], usage, *step[1:]))
     return tuple(nodes)

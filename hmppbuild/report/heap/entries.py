@@ -5,8 +5,8 @@ Each `Usage` is summed over the processes.
 
 from dataclasses import dataclass
 
-from hmppbuild.profile.heap.model import Usage as Usage
-from hmppbuild.report.cpu.entries import Scope
+from hmppbuild.profile.heap.model import HeapUsage as Usage
+from hmppbuild.report.cpu.entries import ScopeEntry
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class HeapLoop:
 
 
 @dataclass(frozen=True, slots=True)
-class HeapRun:
+class HeapRunEntry:
     name: str
     profiler: str
     """`heaptrack` or `valgrind`."""
@@ -62,7 +62,7 @@ class HeapRun:
 class HeapNode:
     parent: int
     """An earlier index. -1 for the root."""
-    scope: Scope
+    scope: ScopeEntry
     usage: Usage
     """All below it included."""
     call_file: str | None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from hmppbuild.report.document import Document
-from hmppbuild.report.gpu.entries import Kernel, Timeline
+from hmppbuild.report.gpu.entries import GpuTimelineEntry, KernelEntry
 from hmppbuild.report.gpu.view import RunView, outlines, short_name
 from hmppbuild.report.overview import Overview
 from hmppbuild.report.pages.parts import Parts, Record, digest, record
@@ -43,7 +43,7 @@ def add_gpu_runs(document: Document, overview: Overview, parts: Parts) -> GpuPar
     return GpuParts(runs, briefs[0] if briefs else [], parts.add(names))
 
 
-def _brief(kernel: Kernel, view: RunView) -> Record:
+def _brief(kernel: KernelEntry, view: RunView) -> Record:
     return record(
         kernel,
         without=("symbol", "metrics", "absent", "counters", "counter_units"),
@@ -73,14 +73,14 @@ def _kernels(view: RunView, briefs: list[Record], overview: Overview, parts: Par
     return kernels
 
 
-def _counters(kernel: Kernel) -> list[Record]:
+def _counters(kernel: KernelEntry) -> list[Record]:
     return [
         record(counter, name=name, unit=kernel.counter_units.get(name, ""))
         for name, counter in kernel.counters.items()
     ]
 
 
-def _timeline(timeline: Timeline) -> Record:
+def _timeline(timeline: GpuTimelineEntry) -> Record:
     tracks = [
         {
             "kernel": short_name(track.subject) if isinstance(track.subject, str) else None,

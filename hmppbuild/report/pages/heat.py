@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from hmppbuild.report.document import Advice, Document, Function, Loop
+from hmppbuild.report.document import AdviceEntry, Document, FunctionEntry, LoopEntry
 from hmppbuild.report.overview import share
 
 COLD = 0.001
@@ -33,13 +33,13 @@ class Heat:
         """Callees elsewhere do not count, so that the files of a folder add up."""
         return self.share(self._files.get(file, 0))
 
-    def of_function(self, function: Function) -> float | None:
+    def of_function(self, function: FunctionEntry) -> float | None:
         return self.share(self._functions.get((function.file, function.name), 0))
 
-    def of_loop(self, loop: Loop) -> float | None:
+    def of_loop(self, loop: LoopEntry) -> float | None:
         return self.share(self._loops[loop.file].get((loop.line, loop.end_line), 0))
 
-    def of_advice(self, advice: Advice, loops: list[Loop]) -> float | None:
+    def of_advice(self, advice: AdviceEntry, loops: list[LoopEntry]) -> float | None:
         """That of the hottest of `loops`, which start on its line; with none, its function's."""
         if not self._run:
             return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hmppbuild.report.cpu.entries import Run, RunViews
+from hmppbuild.report.cpu.entries import CpuRunEntry, RunViews
 from hmppbuild.report.document import Document
 from hmppbuild.report.pages.heat import Heat
 from hmppbuild.report.pages.parts import Parts, Record, columns, record
@@ -19,7 +19,7 @@ def add_cpu_runs(document: Document, heat: Heat, parts: Parts) -> list[Record]:
     lines = {(function.file, function.name): function.line for function in report.functions}
     loops = {(loop.file, loop.line, loop.end_line): loop for loop in reversed(report.loops)}
 
-    def head(run: Run) -> Record:
+    def head(run: CpuRunEntry) -> Record:
         functions = [record(f, line=lines.get((f.file or "", f.name))) for f in run.functions]
         timed = [
             loop_record(loops[key], heat) | record(time)

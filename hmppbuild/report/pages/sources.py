@@ -7,11 +7,18 @@ from typing import TypeVar
 
 from hmppbuild.analysis.findings import Severity, Verdict
 from hmppbuild.report import overview
-from hmppbuild.report.document import Advice, Document, FileStatus, Function, Loop, Source
+from hmppbuild.report.document import (
+    AdviceEntry,
+    Document,
+    FileStatus,
+    FunctionEntry,
+    LoopEntry,
+    SourceEntry,
+)
 from hmppbuild.report.pages.heat import COLD, FAULT_RULES, Heat
 from hmppbuild.report.pages.parts import Parts, Record, columns, digest, record
 
-_Placed = TypeVar("_Placed", Function, Loop, Advice)
+_Placed = TypeVar("_Placed", FunctionEntry, LoopEntry, AdviceEntry)
 _SEVERITIES = tuple(Severity)
 _URGENCY = {severity.value: rank for rank, severity in enumerate(Severity)}
 
@@ -39,7 +46,7 @@ def add_sources(document: Document, heat: Heat, kernels: Sequence[Record], parts
     on_gpu = defaultdict(list)
     for kernel in kernels:
         on_gpu[kernel["file"] if kernel["line"] else None].append(kernel)
-    sources = {file: Source(file, None, {}) for file in advice}
+    sources = {file: SourceEntry(file, None, {}) for file in advice}
     sources |= {source.file: source for source in document.sources}
 
     indexes = Indexes()
@@ -65,7 +72,7 @@ def add_sources(document: Document, heat: Heat, kernels: Sequence[Record], parts
     return indexes
 
 
-def loop_record(loop: Loop, heat: Heat) -> Record:
+def loop_record(loop: LoopEntry, heat: Heat) -> Record:
     return {
         "line": loop.line,
         "end_line": loop.end_line,
@@ -89,12 +96,12 @@ def _by_file(items: Iterable[_Placed]) -> dict[str, list[_Placed]]:
     return found
 
 
-def _text(source: Source) -> str | None:
+def _text(source: SourceEntry) -> str | None:
     return source.text and source.text.replace("\f", " ").removesuffix("\n")
 
 
 def _functions(
-    functions: list[Function], loops: list[Loop], advice: list[Advice], heat: Heat
+    functions: list[FunctionEntry], loops: list[LoopEntry], advice: list[AdviceEntry], heat: Heat
 ) -> list[Record]:
     nests = Counter(loop.function for loop in loops if loop.depth == 1)
     counts = Counter((item.function, item.severity) for item in advice)
@@ -110,7 +117,7 @@ def _functions(
     ]
 
 
-def _advice(advice: list[Advice], loops: list[Loop], heat: Heat) -> list[Record]:
+def _advice(advice: list[AdviceEntry], loops: list[LoopEntry], heat: Heat) -> list[Record]:
     starting = defaultdict(list)
     for loop in loops:
         starting[loop.line].append(loop)
@@ -128,7 +135,10 @@ def _advice(advice: list[Advice], loops: list[Loop], heat: Heat) -> list[Record]
 
 
 def _file_counts(
-    status: FileStatus | None, functions: list[Function], loops: list[Loop], advice: list[Advice]
+    status: FileStatus | None,
+    functions: list[FunctionEntry],
+    loops: list[LoopEntry],
+    advice: list[AdviceEntry],
 ) -> Record:
     verdicts = [loop.verdict for loop in loops]
     severities = [item.severity for item in advice]

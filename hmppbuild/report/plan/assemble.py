@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from hmppbuild.analysis.findings import LoopFinding
-from hmppbuild.port.plan.details import Details, KernelDetail, Place
-from hmppbuild.port.plan.entries import Answer, Host, Outlook, Split, Step, TimeLoop
-from hmppbuild.port.plan.machines import Machines
-from hmppbuild.port.plan.outlook import ceiling_of, conclude
-from hmppbuild.port.plan.roofline import EFFICIENCY, estimate, is_futile, whole_program
-from hmppbuild.report.cpu.entries import Run
+from hmppbuild.plan.amdahl import ceiling_of, conclude
+from hmppbuild.plan.details import Details, KernelDetail, LoopPlace
+from hmppbuild.plan.entries import Answer, Host, Outlook, PlanStep, Split, TimeLoop
+from hmppbuild.plan.machines import Machines
+from hmppbuild.plan.roofline import EFFICIENCY, estimate, is_futile, whole_program
+from hmppbuild.report.cpu.entries import CpuRunEntry
 from hmppbuild.report.cpu.timing import Timing
-from hmppbuild.report.heap.entries import HeapRun
+from hmppbuild.report.heap.entries import HeapRunEntry
 from hmppbuild.report.paths import Paths
 from hmppbuild.report.plan.ranking import rank_by_estimate, rank_by_time
 
@@ -28,19 +28,19 @@ _FUTILE = (
 )
 
 
-def _no_details(places: Sequence[Place]) -> Details:
+def _no_details(places: Sequence[LoopPlace]) -> Details:
     return Details((KernelDetail(),) * len(places))
 
 
 @dataclass(frozen=True, slots=True)
 class Planning:
     machines: Machines = field(default_factory=Machines)
-    detail: Callable[[Sequence[Place]], Details] = _no_details
+    detail: Callable[[Sequence[LoopPlace]], Details] = _no_details
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    steps: tuple[Step, ...]
+    steps: tuple[PlanStep, ...]
     run: str | None
     outlook: Outlook
     notices: tuple[str, ...]
@@ -48,8 +48,8 @@ class Plan:
 
 def assemble_plan(
     loops: Sequence[LoopFinding],
-    newest: tuple[Timing, Run] | None,
-    heap: HeapRun | None,
+    newest: tuple[Timing, CpuRunEntry] | None,
+    heap: HeapRunEntry | None,
     planning: Planning,
     paths: Paths,
 ) -> Plan:
@@ -57,7 +57,7 @@ def assemble_plan(
     measured = rank_by_time(loops, timing) if timing else []
     ranked: Sequence[tuple[LoopFinding, float | None]]
     ranked = measured or [(loop, None) for loop in rank_by_estimate(loops)]
-    details = planning.detail([Place(k.file, k.line, k.column, k.depth) for k, _ in ranked])
+    details = planning.detail([LoopPlace(k.file, k.line, k.column, k.depth) for k, _ in ranked])
     gpu, host = planning.machines.gpu, planning.machines.node.with_cores(_busy_cores(run))
     steps = tuple(
         _step(loop, share, detail, planning.machines, host, paths)
@@ -85,7 +85,7 @@ def assemble_plan(
     return Plan(steps, run.name if run and measured else None, outlook, notices)
 
 
-def _input_output(run: Run) -> float:
+def _input_output(run: CpuRunEntry) -> float:
     """At least this share. Such routines call each other, so their times cannot be added up."""
     times = (
         f.total_seconds for f in run.functions if f.library and _INPUT_OUTPUT.fullmatch(f.name)
@@ -93,20 +93,22 @@ def _input_output(run: Run) -> float:
     return min(max(times, default=0) / run.sampled_seconds, 1)
 
 
-def _excluded(run: Run) -> str:
+def _excluded(run: CpuRunEntry) -> str:
     share = 1 - sum(function.self_seconds for function in run.functions) / run.sampled_seconds
     sentence = f" {share:.0%} is in files whose loops `--exclude` leaves out."
     return sentence if share >= _NOTABLE else ""
 
 
-def _time_loops(found: Sequence[TimeLoop], run: Run | None, paths: Paths) -> tuple[TimeLoop, ...]:
+def _time_loops(
+    found: Sequence[TimeLoop], run: CpuRunEntry | None, paths: Paths
+) -> tuple[TimeLoop, ...]:
     """With a `run`, only those that it spent time in."""
     ran = {(loop.file, loop.line) for loop in run.loops} if run else None
     shown = (_shown(loop, paths) for loop in found if paths.kept(loop.file))
     return tuple(loop for loop in shown if ran is None or (loop.file, loop.line) in ran)
 
 
-def _busy_cores(run: Run | None) -> int:
+def _busy_cores(run: CpuRunEntry | None) -> int:
     return max(run.balance.ranks, 1) * max(run.balance.threads, 1) if run else 1
 
 
@@ -117,10 +119,10 @@ def _step(
     machines: Machines,
     host: Host,
     paths: Paths,
-) -> Step:
+) -> PlanStep:
     work = detail.work if loop.verdict.claims_parallel else None
     modelled = estimate(work, detail.launch, machines.gpu, host) if work else None
-    return Step(
+    return PlanStep(
         file=paths.shown(loop.file),
         line=loop.line,
         column=loop.column,
@@ -135,7 +137,7 @@ def _step(
     )
 
 
-def _split(run: Run) -> Split:
+def _split(run: CpuRunEntry) -> Split:
     time = run.by_verdict
     parts = time.parallel, time.conditional, time.unknown, time.serial, time.no_loop, time.waiting
     return Split(*(_cut(seconds / (sum(parts) or 1)) for seconds in parts))

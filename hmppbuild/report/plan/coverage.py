@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hmppbuild.port.plan.entries import Cause, Trust
-from hmppbuild.report.cpu.entries import Run
-from hmppbuild.report.document import FileStatus, Function, Status
+from hmppbuild.plan.entries import AnalysedShare, Cause
+from hmppbuild.report.cpu.entries import CpuRunEntry
+from hmppbuild.report.document import FileStatus, FunctionEntry, Status
 
 _MOST_CAUSES = 10
 
 
-def trust_in(files: Sequence[FileStatus], functions: Sequence[Function], run: Run | None) -> Trust:
+def trust_in(
+    files: Sequence[FileStatus], functions: Sequence[FunctionEntry], run: CpuRunEntry | None
+) -> AnalysedShare:
     failed = [function for function in functions if function.failure]
     explained = {function.file for function in failed}
     places: dict[str, list[str]] = defaultdict(list)
@@ -21,7 +23,7 @@ def trust_in(files: Sequence[FileStatus], functions: Sequence[Function], run: Ru
         places[function.failure or ""].append(f"{function.file}:{function.line}")
     causes = [Cause(reason, len(each), each[0]) for reason, each in places.items()]
     causes.sort(key=lambda cause: (-cause.count, cause.reason))
-    return Trust(
+    return AnalysedShare(
         files=len(files),
         files_partial=sum(file.status is Status.PARTIAL for file in files),
         files_skipped=sum(file.status is Status.SKIPPED for file in files),
@@ -32,7 +34,7 @@ def trust_in(files: Sequence[FileStatus], functions: Sequence[Function], run: Ru
     )
 
 
-def _unanalysed(functions: Sequence[Function], run: Run) -> float:
+def _unanalysed(functions: Sequence[FunctionEntry], run: CpuRunEntry) -> float:
     analysed = {(each.file, each.name) for each in functions if not each.failure}
     seconds = sum(f.self_seconds for f in run.functions if (f.file, f.name) not in analysed)
     return round(min(seconds / run.sampled_seconds, 1), 4)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from hmppbuild.analysis.findings import LoopFinding
 from hmppbuild.report.cpu.timing import Timing
-from hmppbuild.report.plan.holders import LEAST_SHARE, busy_holders
+from hmppbuild.report.plan.enclosing_loops import LEAST_SHARE, busy_holders
 
 MOST_STEPS = 10
 _LEAST_OWN_SHARE = 0.2

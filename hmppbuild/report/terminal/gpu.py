@@ -1,13 +1,13 @@
 """The summary's part on the newest GPU run."""
 
 from hmppbuild.report.gpu.view import RunView, direction_text, short_name
-from hmppbuild.report.terminal.writer import Writer
+from hmppbuild.report.terminal.writer import TerminalWriter
 from hmppbuild.report.wording import count, duration, percent, sentence, size
 
 _MOST_KERNELS = 5
 
 
-def print_gpu(out: Writer, gpu: RunView) -> None:
+def print_gpu(out: TerminalWriter, gpu: RunView) -> None:
     times = (("kernels", gpu.run.kernel_us), ("copies", gpu.run.copy_us))
     totals = ", ".join(f"{duration(time)} in {what}" for what, time in times if time is not None)
     out.heading("On the GPU", f"run {gpu.run.name}: {totals or 'no times recorded'}")

@@ -2,34 +2,34 @@
 
 from collections.abc import Sequence
 
-from hmppbuild.analysis.traffic.model import Precision
-from hmppbuild.port.plan.entries import (
+from hmppbuild.analysis.sections.model import Precision
+from hmppbuild.plan.entries import (
     LARGEST_CEILING,
-    Bound,
+    Bottleneck,
+    Interval,
     Outlook,
-    Range,
+    PlanStep,
     Speedup,
     Split,
-    Step,
     TimeLoop,
 )
-from hmppbuild.report.document import Loop, Report
+from hmppbuild.report.document import LoopEntry, Report
 from hmppbuild.report.overview import Overview, clauses, next_step, why
-from hmppbuild.report.terminal.writer import COLOURS, Writer
+from hmppbuild.report.terminal.writer import COLOURS, TerminalWriter
 from hmppbuild.report.wording import count, figure, percent, sentence, size
 
 _STEPS_IN_FULL = 5
 _MOST_NAMES = 6
 _MOST_COPIES = 3
 _BOUNDS = {
-    Bound.MEMORY: "memory-bound",
-    Bound.COMPUTE: "compute-bound",
-    Bound.REUSE: "compute-bound once its data is reused",
+    Bottleneck.MEMORY: "memory-bound",
+    Bottleneck.COMPUTE: "compute-bound",
+    Bottleneck.REUSE: "compute-bound once its data is reused",
 }
 _HOW_TO_MEASURE = "To see where the time goes, run `hmppbuild report -- PROGRAM` after a build."
 
 
-def print_outlook(out: Writer, outlook: Outlook) -> None:
+def print_outlook(out: TerminalWriter, outlook: Outlook) -> None:
     if outlook.split is None or outlook.ceiling is None:
         return
     out.line()
@@ -48,7 +48,7 @@ def print_outlook(out: Writer, outlook: Outlook) -> None:
         out.row("Memory", f"the peak of {size(outlook.heap_peak_bytes)} {fits} {memory}")
 
 
-def print_plan(out: Writer, report: Report, overview: Overview) -> None:
+def print_plan(out: TerminalWriter, report: Report, overview: Overview) -> None:
     if not report.plan:
         return
     measured = report.plan_run is not None
@@ -72,7 +72,7 @@ def print_plan(out: Writer, report: Report, overview: Overview) -> None:
         out.paragraph("", out.message(_HOW_TO_MEASURE))
 
 
-def _step(out: Writer, step: Step, loop: Loop) -> None:
+def _step(out: TerminalWriter, step: PlanStep, loop: LoopEntry) -> None:
     rows = (
         ("Assumes", sentence("; ".join(loop.assumes))),
         ("Note" if loop.assumes else "Why", sentence(why(loop))),
@@ -84,7 +84,7 @@ def _step(out: Writer, step: Step, loop: Loop) -> None:
         out.row(label, message, indent=5)
 
 
-def _model(step: Step) -> str:
+def _model(step: PlanStep) -> str:
     if not step.work or not step.estimate:
         return ""
     work = f"{count(round(step.work.flops), 'flop')} per {count(round(step.work.bytes), 'byte')}"
@@ -95,7 +95,7 @@ def _model(step: Step) -> str:
     return f"{work}, {bound}: {_speedup(step.estimate.speedup)}.{small}"
 
 
-def _time_loop(out: Writer, loop: TimeLoop) -> None:
+def _time_loop(out: TerminalWriter, loop: TimeLoop) -> None:
     out.heading("Data across the time loop", f"{loop.file}:{loop.line} in {loop.function}")
     out.row("Stays", _names(loop.resident))
     for copy in loop.forced[:_MOST_COPIES]:
@@ -132,6 +132,6 @@ def _speedup(speedup: Speedup) -> str:
     return f"{resident} with the data resident, {copied} with copies"
 
 
-def _range(factors: Range) -> str:
+def _range(factors: Interval) -> str:
     low, high = figure(factors.low), figure(factors.high)
     return f"{low}x" if low == high else f"{low} to {high}x"

@@ -1,9 +1,9 @@
 """The summary's part on the newest CPU run and the heap."""
 
-from hmppbuild.report.cpu.entries import Balance, Difference, Run
-from hmppbuild.report.heap.entries import HeapRun
+from hmppbuild.report.cpu.entries import Balance, CpuRunEntry, Difference
+from hmppbuild.report.heap.entries import HeapRunEntry
 from hmppbuild.report.overview import share
-from hmppbuild.report.terminal.writer import Writer
+from hmppbuild.report.terminal.writer import TerminalWriter
 from hmppbuild.report.wording import count, percent, size
 
 _MOST_FUNCTIONS = 5
@@ -11,7 +11,7 @@ _LEAST_WAITING = 0.05
 """Of the run. Less is left to the page."""
 
 
-def print_profile(out: Writer, run: Run, difference: Difference | None) -> None:
+def print_profile(out: TerminalWriter, run: CpuRunEntry, difference: Difference | None) -> None:
     times = f"{run.cpu_seconds:.2f} s CPU time, {run.sampled_seconds:.2f} s sampled"
     out.heading("Where the time goes", f"run {run.name}: {times}")
     _functions(out, run)
@@ -26,7 +26,7 @@ def print_profile(out: Writer, run: Run, difference: Difference | None) -> None:
         )
 
 
-def print_heap(out: Writer, heap: HeapRun) -> None:
+def print_heap(out: TerminalWriter, heap: HeapRunEntry) -> None:
     out.heading("The heap", f"run {heap.name}: {count(heap.usage.allocations, 'allocation')}")
     out.row("Peak", size(heap.peak_bytes) + " in one process" * (heap.processes > 1))
     leak = max((s for s in heap.sites if s.line), key=lambda s: s.usage.leaked_bytes, default=None)
@@ -39,7 +39,7 @@ def print_heap(out: Writer, heap: HeapRun) -> None:
         )
 
 
-def _functions(out: Writer, run: Run) -> None:
+def _functions(out: TerminalWriter, run: CpuRunEntry) -> None:
     hot = [function for function in run.functions[:_MOST_FUNCTIONS] if function.self_seconds]
     if not hot:
         out.line("  No time was sampled.")
@@ -59,7 +59,7 @@ def _functions(out: Writer, run: Run) -> None:
         )
 
 
-def _balance(out: Writer, run: Run, balance: Balance) -> None:
+def _balance(out: TerminalWriter, run: CpuRunEntry, balance: Balance) -> None:
     for uneven in balance.imbalances[:1]:
         spread = uneven.spread
         out.row(

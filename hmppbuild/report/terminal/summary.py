@@ -9,7 +9,7 @@ from hmppbuild.report.overview import Overview
 from hmppbuild.report.terminal.gpu import print_gpu
 from hmppbuild.report.terminal.plan import print_outlook, print_plan
 from hmppbuild.report.terminal.profile import print_heap, print_profile
-from hmppbuild.report.terminal.writer import COLOURS, Writer, print_warnings
+from hmppbuild.report.terminal.writer import COLOURS, TerminalWriter, print_warnings
 from hmppbuild.report.wording import count
 
 _MOST_FILES = 5
@@ -19,7 +19,7 @@ def print_summary(document: Document, page: Path) -> None:
     """The summary goes to standard output; notices and warnings go to standard error."""
     report = document.report
     overview = Overview(report)
-    out = Writer(stderr=False)
+    out = TerminalWriter(stderr=False)
     if overview.gpu_only:
         out.line(f"No sources, and {count(len(overview.gpu_runs), 'GPU run')}")
     else:
@@ -42,7 +42,7 @@ def print_summary(document: Document, page: Path) -> None:
     out.line(out.text("Report: ", "bold"), out.text(str(page)))
 
 
-def _coverage(out: Writer, report: Report, overview: Overview) -> None:
+def _coverage(out: TerminalWriter, report: Report, overview: Overview) -> None:
     analysed = sum(file.status is not Status.SKIPPED for file in report.files)
     verdicts = Text(", ").join(
         out.text(f"{number:,} {verdict.value}", COLOURS[verdict])

@@ -19,19 +19,19 @@ COLOURS = {
 
 
 def print_warnings(messages: Iterable[str]) -> None:
-    out = Writer(stderr=True)
+    out = TerminalWriter(stderr=True)
     for message in messages:
         out.paragraph(out.text("hmppbuild: ", "yellow"), out.message(message))
 
 
 def print_notes(*messages: str) -> None:
     """Progress, on standard error."""
-    out = Writer(stderr=True)
+    out = TerminalWriter(stderr=True)
     for message in messages:
         out.paragraph(out.text("hmppbuild: ", "dim"), out.message(message))
 
 
-class Writer:
+class TerminalWriter:
     """Takes only `Text`, in which rich looks for no markup."""
 
     def __init__(self, *, stderr: bool) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hmppbuild import ir
-from hmppbuild.frontend.c import Options, translate
+from hmppbuild.frontend.c import COptions, translate
 from hmppbuild.ir.codec import Codec
 from tests.frontend.c.validator import validate
 
@@ -21,7 +21,7 @@ def lower(tmp_path):
         command = [compiler, *flags, "-E", source]
         output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
         text = output.decode("utf-8", "surrogateescape")
-        unit = translate(text, source, tmp_path, Options(**options))
+        unit = translate(text, source, tmp_path, COptions(**options))
         validate(unit)
         codec = Codec(ir)
         assert codec.decode(codec.encode(unit), ir.Unit) == unit

@@ -24,7 +24,7 @@ def read(path, compiler, *flags):
         text = subprocess.check_output([compiler, "-E", *flags, path], text=True)
     if path.suffix == ".c":
         return c.translate(text, path, FOLDER)
-    options = fortran.Options(fixed_form=path.suffix == ".f")
+    options = fortran.FortranOptions(fixed_form=path.suffix == ".f")
     return fortran.lower(fortran.parse(text, path, FOLDER, options), {})
 
 

@@ -10,7 +10,7 @@ from tests.frontend.fortran.validator import faults_in
 def parse(text, name="/absent/case.f90", **options):
     source = Path(name)
     options.setdefault("fixed_form", source.suffix.lower() == ".f")
-    return fortran.parse(text, source, source.parent, fortran.Options(**options))
+    return fortran.parse(text, source, source.parent, fortran.FortranOptions(**options))
 
 
 def lower(text, name="/absent/case.f90", modules=(), **options):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmppbuild.frontend.fortran import Options
-from hmppbuild.frontend.fortran.parsing.lines import Line
+from hmppbuild.frontend.fortran import FortranOptions
+from hmppbuild.frontend.fortran.parsing.lines import SourceLine
 from hmppbuild.frontend.fortran.parsing.normaliser import normalise
 
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
@@ -15,8 +15,8 @@ COMMENTS = st.sampled_from(["", "! it's & so", "   "])
 
 
 def sentences(lines, **options):
-    numbered = [Line("f", n, text) for n, text in enumerate(lines, 1) if text.strip()]
-    return list(normalise(numbered, Options(**options)))
+    numbered = [SourceLine("f", n, text) for n, text in enumerate(lines, 1) if text.strip()]
+    return list(normalise(numbered, FortranOptions(**options)))
 
 
 def codes(text, **options):

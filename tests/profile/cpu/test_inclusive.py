@@ -3,19 +3,22 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from hmppbuild.profile.cpu.inclusive import InclusiveTimes, Lines
-from hmppbuild.profile.cpu.model import Call, Frame, Function, Sample
+from hmppbuild.profile.cpu.model import CallCount, ProfiledFunction, Sample, StackFrame
 
 
 def stack(*places):
     """Each place is `function:line`, and each function has a file of its own name."""
     pairs = [place.split(":") for place in places]
-    return tuple(Frame(Function(name, name), name, int(line)) for name, line in pairs)
+    return tuple(StackFrame(ProfiledFunction(name, name), name, int(line)) for name, line in pairs)
 
 
 def times(samples, calls=()):
     return InclusiveTimes(
         [Sample(stack(*places.split()), seconds) for places, seconds in samples],
-        [Call(stack(*site.split()), Function(name, name), count) for site, name, count in calls],
+        [
+            CallCount(stack(*site.split()), ProfiledFunction(name, name), count)
+            for site, name, count in calls
+        ],
     )
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hmppbuild.profile.gpu.merge import add_profiles, group_passes, merge_passes
-from hmppbuild.profile.gpu.model import Direction
+from hmppbuild.profile.gpu.model import CopyDirection
 from tests.profile.gpu import profiles
 from tests.profile.gpu.profiles import legacy_pass, read
 
@@ -39,7 +39,7 @@ def test_a_mangled_name_meets_its_other_spellings(other):
     (run,) = group_passes([read(profiles.NVPROF_TRACE), read(profiles.ALL[other])])
     merged = merge_passes(run)
     assert [(kernel.launches, kernel.time.total) for kernel in merged.kernels] == [(2, 2000)]
-    assert {e.subject for e in merged.events} == {Direction.TO_DEVICE, merged.kernels[0].name}
+    assert {e.subject for e in merged.events} == {CopyDirection.TO_DEVICE, merged.kernels[0].name}
 
 
 def test_overloads_stay_apart():

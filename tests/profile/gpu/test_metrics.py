@@ -2,14 +2,14 @@ import pytest
 
 from hmppbuild.profile.gpu.merge import merge_passes
 from hmppbuild.profile.gpu.metrics import metrics
-from hmppbuild.profile.gpu.model import Counter, Kernel, Shape, Statistic
+from hmppbuild.profile.gpu.model import GpuCounter, MeasuredKernel, Shape, Statistic
 from tests.profile.gpu import profiles
 from tests.profile.gpu.profiles import legacy_pass, read, values
 
 
 def kernel(counters, us=10, units=None):
-    listed = (Counter(n, (units or {}).get(n, ""), Statistic.of(v)) for n, v in counters.items())
-    return Kernel("k", 1, None if us is None else Statistic.of(us), counters=tuple(listed))
+    listed = (GpuCounter(n, (units or {}).get(n, ""), Statistic.of(v)) for n, v in counters.items())
+    return MeasuredKernel("k", 1, None if us is None else Statistic.of(us), counters=tuple(listed))
 
 
 def reasons(kernel):
@@ -155,7 +155,9 @@ def test_without_counters_nothing_is_zero():
     ],
 )
 def test_grids(shapes, text):
-    assert values(Kernel("k", 2, shapes=tuple((shape, 1) for shape in shapes))) == {"grid": text}
+    assert values(MeasuredKernel("k", 2, shapes=tuple((shape, 1) for shape in shapes))) == {
+        "grid": text
+    }
 
 
 def test_requests_that_bypass_the_cache_have_no_sectors_to_show():

@@ -1,6 +1,6 @@
 import pytest
 
-from hmppbuild.profile.gpu.names import Outlined, Scheme, Signature, outlined, signature
+from hmppbuild.profile.gpu.names import KernelSignature, Outlined, Scheme, outlined, signature
 from hmppbuild.profile.mangling import demangled
 
 
@@ -29,8 +29,10 @@ def test_other_names_follow_no_scheme(name):
 
 def test_brackets_in_template_arguments_and_parameters_do_not_split_them():
     name = "void a::(anonymous namespace)::k<p<int, 2>, (bool)1>(p<int, 2>, void (*)(int, int))"
-    assert signature(name) == Signature(("a",), "k", True, ("p<int, 2>", "void (*)(int, int)"))
-    assert signature("k(float*, in") == Signature((), "k", False, None)
+    assert signature(name) == KernelSignature(
+        ("a",), "k", True, ("p<int, 2>", "void (*)(int, int)")
+    )
+    assert signature("k(float*, in") == KernelSignature((), "k", False, None)
 
 
 @pytest.mark.needs("c++filt")

@@ -8,9 +8,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from hmppbuild.driver.recording.heap import measure_heap
 from hmppbuild.errors import UsageError
-from hmppbuild.pipeline.recording.heap import measure_heap
-from hmppbuild.profile.heap.model import Usage
+from hmppbuild.profile.heap.model import HeapUsage
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.heap_runs import load_heap_runs
 from tests.profile.building import build, marked_line
@@ -56,10 +56,10 @@ def test_a_leak_the_peak_and_a_loop_that_allocates_are_found(
     )
 
     (run,) = report["heap"]
-    sites = {site["line"]: Usage(**site["usage"]) for site in run["sites"]}
-    assert sites[marked_line(source, "leak")] == Usage(7, 7000, 0, 7000)
-    assert sites[marked_line(source, "peak")] == Usage(1, 8_000_000, 8_000_000, 0)
-    assert sites[marked_line(source, "churn")] == Usage(500, 32_000, 64, 0)
+    sites = {site["line"]: HeapUsage(**site["usage"]) for site in run["sites"]}
+    assert sites[marked_line(source, "leak")] == HeapUsage(7, 7000, 0, 7000)
+    assert sites[marked_line(source, "peak")] == HeapUsage(1, 8_000_000, 8_000_000, 0)
+    assert sites[marked_line(source, "churn")] == HeapUsage(500, 32_000, 64, 0)
     assert (run["profiler"], run["usage"]["leaked_bytes"], run["warnings"]) == (profiler, 7000, [])
     assert 8_000_064 <= run["peak_bytes"] < 8_050_000
     assert 2_000_000 <= run["static_bytes"] < 2_010_000
@@ -76,7 +76,7 @@ def test_the_path_to_a_leak_names_each_call(folder, leak):
 
 @either
 def test_input_output_and_status_are_the_programs_own(folder, profiler, leak):
-    script = "import sys; from pathlib import Path; from hmppbuild.pipeline.recording import heap;"
+    script = "import sys; from pathlib import Path; from hmppbuild.driver.recording import heap;"
     script += "sys.exit(heap.measure_heap(heap.ReportFolder(Path('r')), sys.argv[1:]).status)"
     command = [sys.executable, "-c", script, leak, "echo"]
     done = subprocess.run(command, input=b"hello", capture_output=True, check=False)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hmppbuild.errors import UserError
 from hmppbuild.profile.heap.dhat import read_dhat
-from hmppbuild.profile.heap.model import Usage
+from hmppbuild.profile.heap.model import HeapUsage
 from hmppbuild.profile.heap.raw import read_raw
 
 HEAD = b"v 10400 3\nx 8 /my prog\nm 1 -\nm 1 x 1000 0 100\nt 1010 0\nt 1020 0\nt 1030 0\n"
@@ -25,9 +25,9 @@ def usages(data):
 
 def test_each_path_has_what_it_held_at_the_peak_and_at_the_end():
     assert usages(RAW + b"+ 99 1") == {
-        0x10: Usage(1, 16, 16, 0),
-        0x20: Usage(1, 32, 32, 0),
-        0x30: Usage(1, 8, 0, 8),
+        0x10: HeapUsage(1, 16, 16, 0),
+        0x20: HeapUsage(1, 32, 32, 0),
+        0x30: HeapUsage(1, 8, 0, 8),
     }
 
 
@@ -56,7 +56,7 @@ def test_the_peak_is_that_of_a_plain_replay(events):
 
 def test_dhat_frames_become_a_stack():
     program, (found,) = read_dhat(DHAT)
-    assert (program, found.usage) == ("./a", Usage(2, 30, 20, 10))
+    assert (program, found.usage) == ("./a", HeapUsage(2, 30, 20, 10))
     assert [(f.function.name, f.file, f.line, f.inlined, f.outlined) for f in found.stack] == [
         ("f", "/a (1)/b.c", 9, False, True),
         ("get", "/a (1)/b.c", 3, True, False),

@@ -7,7 +7,14 @@ body, and `exp@libm.so.6` is a library's, where `?` has no symbol.
 from functools import cache
 
 from hmppbuild.analysis.findings import UnitFindings
-from hmppbuild.profile.cpu.model import NO_SYMBOL, Frame, Function, Process, Run, Sample
+from hmppbuild.profile.cpu.model import (
+    NO_SYMBOL,
+    CpuRun,
+    Process,
+    ProfiledFunction,
+    Sample,
+    StackFrame,
+)
 from tests.report.samples import FILE, document
 
 
@@ -17,12 +24,12 @@ def stack(text, file=FILE):
     for word in text.split():
         if "@" in word:
             name, module = word.split("@")
-            function = Function(NO_SYMBOL.name if name == "?" else name, None, module)
-            frames.append(Frame(function, None, 0))
+            function = ProfiledFunction(NO_SYMBOL.name if name == "?" else name, None, module)
+            frames.append(StackFrame(function, None, 0))
         else:
             name, line = word.lstrip("~+").split(":")
-            function = Function(name, file, "app")
-            frames.append(Frame(function, file, int(line), word[0] == "~", word[0] == "+"))
+            function = ProfiledFunction(name, file, "app")
+            frames.append(StackFrame(function, file, int(line), word[0] == "~", word[0] == "+"))
     return tuple(frames)
 
 
@@ -41,7 +48,7 @@ def sampled(*processes, **changes):
     given = {"name": "run1", "tool": "sampler", "command": ("./app",), "recorded": "", "status": 0}
     given |= {"cpu_seconds": seconds, "wall_seconds": seconds, "period_seconds": 0.001}
     given |= {"sources": (), "sampler": "perf", "processes": processes}
-    return Run(**(given | changes))
+    return CpuRun(**(given | changes))
 
 
 def shown(run, *loops, functions=(), **options):

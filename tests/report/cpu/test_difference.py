@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from hmppbuild.analysis.findings import UnitFindings
 from hmppbuild.profile.sources import digest, line_hashes
-from hmppbuild.report.cpu.entries import Change
+from hmppbuild.report.cpu.entries import TimeChange
 from hmppbuild.report.cpu.moved_lines import MovedLines
 from tests.report.cpu.stacks import process, sampled
 from tests.report.samples import document, loop
@@ -41,8 +41,8 @@ def test_an_old_run_is_compared_at_todays_lines(tmp_path):
     report = document(UnitFindings(loops=loops), runs=[before, after], root=tmp_path).report
     # The deleted statement's time stays in its loop, and the deleted loop's goes to no other.
     assert report.difference.loops == (
-        Change(None, "a.c", 3, 4, 1, True),
-        Change(None, "a.c", 6, 1, 1.01, False),
+        TimeChange(None, "a.c", 3, 4, 1, True),
+        TimeChange(None, "a.c", 6, 1, 1.01, False),
     )
-    assert report.difference.functions == (Change("f", "a.c", None, 7, 2.01, True),)
+    assert report.difference.functions == (TimeChange("f", "a.c", None, 7, 2.01, True),)
     assert [run.sources_changed for run in report.runs] == [("a.c",), ()]

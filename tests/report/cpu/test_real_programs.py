@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from hmppbuild.pipeline.listing.loose import loose_project
-from hmppbuild.pipeline.recording.measure import measure
-from hmppbuild.pipeline.report import make_report
+from hmppbuild.driver.compile_db.from_paths import loose_project
+from hmppbuild.driver.recording.measure import measure
+from hmppbuild.driver.report import make_report
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.tools import Tool
 from tests.profile.building import build, marked_line

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hmppbuild.analysis.findings import FunctionFinding, UnitFindings, Verdict
 from hmppbuild.profile.cpu import model
 from hmppbuild.report.cpu import timeline, trees
-from hmppbuild.report.cpu.entries import Counters, ScopeKind, VerdictSeconds
+from hmppbuild.report.cpu.entries import CountersEntry, ScopeKind, VerdictSeconds
 from tests.report.cpu.stacks import paths, process, sampled, shown, stack
 from tests.report.samples import FILE, document, loop, run
 from tests.report.test_assemble import SCHEMA, closed
@@ -126,7 +126,7 @@ def test_an_excluded_file_is_in_no_view():
 
 
 def test_trust_counts_lost_callers_and_code_without_lines():
-    lost = (model.Frame(model.UNKNOWN_CALLERS, None, 0), *stack("f:3"))
+    lost = (model.StackFrame(model.UNKNOWN_CALLERS, None, 0), *stack("f:3"))
     first = process({"main:1 sin@libm.so.6": 4, "main:1 solve@libsolver.so sin@libm.so.6": 3})
     first = replace(first, samples=(*first.samples, model.Sample(lost, 3)))
     entry, _ = shown(sampled(first))
@@ -136,18 +136,18 @@ def test_trust_counts_lost_callers_and_code_without_lines():
 
 def test_counters_are_summed_over_a_loop_and_its_callees():
     samples = (
-        model.Sample(stack("f:3"), 1, counters=model.Counters(3000, 500, 10)),
-        model.Sample(stack("f:3 g:9"), 0, counters=model.Counters(1000, 1500, 30)),
+        model.Sample(stack("f:3"), 1, counters=model.HardwareCounters(3000, 500, 10)),
+        model.Sample(stack("f:3 g:9"), 0, counters=model.HardwareCounters(1000, 1500, 30)),
     )
     entry, views = shown(sampled(replace(process(), samples=samples)), loop(3))
-    assert entry.loops[0].counters == Counters(2, 40, 20)
+    assert entry.loops[0].counters == CountersEntry(2, 40, 20)
     assert list(paths(views)) == ["", "f", "f @3"]
 
 
 def test_a_timeline_is_thinned_to_a_screen():
     slots = (stack("f:1"),) * 2000 + (None,) * 1000 + (stack("g:2"),) * 3000
     ranks = [
-        process({"f:1": 2, "g:2": 3}, rank=rank, timelines=(model.Timeline(0, slots),))
+        process({"f:1": 2, "g:2": 3}, rank=rank, timelines=(model.ThreadTimeline(0, slots),))
         for rank in range(130)
     ]
     _, views = shown(sampled(*ranks, slot_seconds=0.001))

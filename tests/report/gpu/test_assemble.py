@@ -1,9 +1,9 @@
 import json
 
 from hmppbuild.analysis.findings import UnitFindings
-from hmppbuild.profile.gpu.model import Direction, GpuRun, Transfers
+from hmppbuild.profile.gpu.model import CopyDirection, GpuRun, Transfers
 from hmppbuild.report.gpu.assemble import Measurements
-from hmppbuild.report.gpu.origin import Origin
+from hmppbuild.report.gpu.origin import KernelSource
 from tests.report.samples import FILE, advice, document, gpu_run, kernel, loop
 
 
@@ -45,19 +45,22 @@ def test_a_run_with_no_finished_pass_still_says_why():
 
 def test_only_copies_that_outlast_timed_kernels_draw_a_warning():
     def warnings(kernel_us, direction):
-        copies = (Transfers(direction, 1, None, 1500.0), Transfers(Direction.ON_HOST, 1, 8, None))
+        copies = (
+            Transfers(direction, 1, None, 1500.0),
+            Transfers(CopyDirection.ON_HOST, 1, 8, None),
+        )
         return gpu_of(gpu_run(kernel("k", kernel_us), transfers=copies))["runs"][0]["warnings"]
 
-    (warning,) = warnings(200.0, Direction.TO_HOST)
+    (warning,) = warnings(200.0, CopyDirection.TO_HOST)
     assert warning.startswith("Copies cost more than kernels: 1.5 ms against 200 µs.")
-    assert warnings(2000.0, Direction.TO_HOST) == warnings(None, Direction.TO_HOST) == []
-    assert warnings(200.0, Direction.FILL) == []
+    assert warnings(2000.0, CopyDirection.TO_HOST) == warnings(None, CopyDirection.TO_HOST) == []
+    assert warnings(200.0, CopyDirection.FILL) == []
 
 
 def test_a_kernel_meets_only_the_advice_on_its_own_loop():
     unit = UnitFindings(loops=(loop(3), loop(7)), advice=(advice(3, "bad-coalescing"),))
     run = gpu_run(kernel("a", 9, (16, 16)), kernel("b", 1, (4, 4)))
-    origins = {"a": Origin(FILE, 3, "f", 4), "b": Origin(FILE, 7, "f", 8)}
+    origins = {"a": KernelSource(FILE, 3, "f", 4), "b": KernelSource(FILE, 7, "f", 8)}
     bad, good = gpu_of(run, units=[unit], origins=origins)["kernels"]
     assert (bad["file"], bad["line"], bad["function"]) == ("src/a.c", 3, "f")
     told = "predicted badly coalesced; measured 16 sectors per request"
@@ -67,5 +70,5 @@ def test_a_kernel_meets_only_the_advice_on_its_own_loop():
 
 def test_an_excluded_files_kernels_go_and_their_time_stays():
     run = gpu_run(kernel("a", 9), kernel("b", 1))
-    gpu = gpu_of(run, origins={"a": Origin(FILE, 3, "f")}, exclude=["src"])
+    gpu = gpu_of(run, origins={"a": KernelSource(FILE, 3, "f")}, exclude=["src"])
     assert ([k["name"] for k in gpu["kernels"]], gpu["runs"][0]["kernel_us"]) == (["b"], 10)

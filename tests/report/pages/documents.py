@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from hmppbuild.analysis.findings import Severity, Verdict
-from hmppbuild.port.plan import entries as plan
+from hmppbuild.plan import entries as plan
 from hmppbuild.report.cpu import entries as cpu
-from hmppbuild.report.document import Advice, FileStatus, Function, Source, Status
+from hmppbuild.report.document import AdviceEntry, FileStatus, FunctionEntry, SourceEntry, Status
 from hmppbuild.report.heap import entries as heap
 from tests.report.samples import SOURCE, full_document
 
@@ -33,24 +33,31 @@ def rich_document(root, name="dot.c", text=SOURCE, words="dot"):
         files=(*report.files, *(FileStatus(file, "fortran", Status.ANALYSED) for file in cold)),
         functions=(
             *report.functions,
-            *(Function(f"put{f[-6:-4]}", f, 1, 2, None, False, obstacles) for f in cold),
+            *(FunctionEntry(f"put{f[-6:-4]}", f, 1, 2, None, False, obstacles) for f in cold),
         ),
         advice=(
             *report.advice,
-            *(Advice("io-call", Severity.HINT, f, 2, "put", "it prints", {}, None) for f in cold),
+            *(
+                AdviceEntry("io-call", Severity.HINT, f, 2, "put", "it prints", {}, None)
+                for f in cold
+            ),
         ),
         runs=(before, newest),
         heap=(_heap(name, words),),
         plan=(_step(report.plan[0], words), *report.plan[1:]),
         outlook=_outlook(name, words),
-        trust=plan.Trust(32, 1, 1, 32, 1, (plan.Cause(f"not read: {words}", 2, name),), 0.02),
+        trust=plan.AnalysedShare(
+            32, 1, 1, 32, 1, (plan.Cause(f"not read: {words}", 2, name),), 0.02
+        ),
     )
     usage = report.heap[0].usage
-    scopes = [cpu.Scope(cpu.ScopeKind.FUNCTION, each, name, 1) for each in ("all", "main", words)]
+    scopes = [
+        cpu.ScopeEntry(cpu.ScopeKind.FUNCTION, each, name, 1) for each in ("all", "main", words)
+    ]
     return replace(
         made,
         report=report,
-        sources=(*made.sources, *(Source(file, "! cold\nprint *, 1\n", {}) for file in cold)),
+        sources=(*made.sources, *(SourceEntry(file, "! cold\nprint *, 1\n", {}) for file in cold)),
         run_views={words: _views(name, words)},
         heap_paths={
             words: tuple(heap.HeapNode(n - 1, s, usage, name, 3) for n, s in enumerate(scopes))
@@ -71,7 +78,7 @@ def _run(run, file, words):
         waits=(cpu.Wait(cpu.WaitKind.MPI, "MPI_Allreduce", words, file, 8, 0.5, UNEVEN),),
         imbalances=(cpu.Imbalance("ranks", words, file, 4, True, UNEVEN),),
     )
-    counters = cpu.Counters(1.25, 900, 3.5)
+    counters = cpu.CountersEntry(1.25, 900, 3.5)
     return replace(
         run,
         tool="sampler",
@@ -82,7 +89,7 @@ def _run(run, file, words):
             *small,
         ),
         loops=(replace(run.loops[0], ranks=UNEVEN, counters=counters), *run.loops[1:]),
-        trust=cpu.Trust(samples=400, period_seconds=0.01),
+        trust=cpu.SamplingQuality(samples=400, period_seconds=0.01),
         balance=balance,
     )
 
@@ -90,12 +97,12 @@ def _run(run, file, words):
 def _views(file, words):
     kind = cpu.ScopeKind
     scopes = (
-        cpu.Scope(kind.GROUP, "(whole run)"),
-        cpu.Scope(kind.FUNCTION, words, file, 1),
-        cpu.Scope(kind.LOOP, f"for ({words})", file, 4),
-        cpu.Scope(kind.FUNCTION, "f0", library="libm.so.6"),
-        cpu.Scope(kind.FUNCTION, "f1", library="libm.so.6"),
-        cpu.Scope(kind.FUNCTION, "MPI_Allreduce", library="libmpi.so", wait=cpu.WaitKind.MPI),
+        cpu.ScopeEntry(kind.GROUP, "(whole run)"),
+        cpu.ScopeEntry(kind.FUNCTION, words, file, 1),
+        cpu.ScopeEntry(kind.LOOP, f"for ({words})", file, 4),
+        cpu.ScopeEntry(kind.FUNCTION, "f0", library="libm.so.6"),
+        cpu.ScopeEntry(kind.FUNCTION, "f1", library="libm.so.6"),
+        cpu.ScopeEntry(kind.FUNCTION, "MPI_Allreduce", library="libmpi.so", wait=cpu.WaitKind.MPI),
     )
     times = [(-1, 0, 4.0), (0, 0.5, 4.0), (1, 2.9, 3.0), (2, 0, 0.1), (3, 0.1, 0.1), (1, 0.5, 0.5)]
     lanes = (
@@ -104,21 +111,21 @@ def _views(file, words):
     )
     return cpu.RunViews(
         scopes=scopes,
-        top_down=tuple(cpu.Node(up, n, own, all_) for n, (up, own, all_) in enumerate(times)),
+        top_down=tuple(cpu.TreeNode(up, n, own, all_) for n, (up, own, all_) in enumerate(times)),
         callers=(
-            cpu.Node(-1, 0, 0, 4),
-            cpu.Node(0, 5, 0.5, 0.5),
-            cpu.Node(1, 1, 0.5, 0.5, file, 8),
+            cpu.TreeNode(-1, 0, 0, 4),
+            cpu.TreeNode(0, 5, 0.5, 0.5),
+            cpu.TreeNode(1, 1, 0.5, 0.5, file, 8),
         ),
         line_seconds={},
         workers=(cpu.Worker("rank 0", 1.0, 0.5), cpu.Worker("rank 1", 2.5, 0)),
-        timeline=cpu.Timeline(2.0, lanes, 0),
+        timeline=cpu.CpuTimelineEntry(2.0, lanes, 0),
     )
 
 
 def _heap(file, words):
     kept, leaked = heap.Usage(1000, 9_000_000, 8_000_000, 0), heap.Usage(1, 4096, 4096, 4096)
-    return heap.HeapRun(
+    return heap.HeapRunEntry(
         name=words,
         profiler="heaptrack",
         command=(words,),
@@ -138,16 +145,16 @@ def _heap(file, words):
     )
 
 
-SPEEDUP = plan.Speedup(plan.Range(2.5, 3.8), plan.Range(0.4, 0.9))
+SPEEDUP = plan.Speedup(plan.Interval(2.5, 3.8), plan.Interval(0.4, 0.9))
 
 
 def _step(step, words):
     assert step.verdict is Verdict.CONDITIONAL
     return replace(
         step,
-        work=plan.Work(2, 12, 8, 2 / 12, plan.Precision.DOUBLE, words, 2e6, 12e6),
-        arrays=(plan.Array(words, plan.Direction.INOUT, f"{words}[0:n]", 8000),),
-        estimate=plan.Estimate(plan.Bound.MEMORY, 333.0, SPEEDUP),
+        work=plan.WorkEntry(2, 12, 8, 2 / 12, plan.Precision.DOUBLE, words, 2e6, 12e6),
+        arrays=(plan.ArrayEntry(words, plan.Direction.INOUT, f"{words}[0:n]", 8000),),
+        estimate=plan.Estimate(plan.Bottleneck.MEMORY, 333.0, SPEEDUP),
     )
 
 
@@ -160,8 +167,8 @@ def _outlook(file, words):
         ceiling=plan.Ceiling(1 / 0.9, 4.0),
         speedup=SPEEDUP,
         gpu=plan.Device("Test GPU", 2000, 9700, 19500, 32, 80),
-        host=plan.Host(2, 20, 64, plan.Origin.ASSUMED),
-        efficiency=plan.Range(0.4, 0.8),
+        host=plan.Host(2, 20, 64, plan.Provenance.ASSUMED),
+        efficiency=plan.Interval(0.4, 0.8),
         heap_peak_bytes=8_004_096,
         fits=True,
         time_loops=(plan.TimeLoop(file, 4, words, ("grid",), (forced,), None),),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 from hmppbuild.analysis.findings import Severity
-from hmppbuild.report.document import Advice, Source
+from hmppbuild.report.document import AdviceEntry, SourceEntry
 from hmppbuild.report.texts import read_text
 from tests.report.pages.reading import card, follow, names, press, rows, says, view, visit
 from tests.report.samples import SOURCE, document, full_document
@@ -77,7 +77,7 @@ def test_highlighting_loses_no_text_and_lines_end_where_a_compilers_do(show, tmp
     }
     for file, text in texts.items():
         (tmp_path / file).write_bytes(text.encode())
-    sources = tuple(Source(file, read_text(tmp_path / file), {}) for file in texts)
+    sources = tuple(SourceEntry(file, read_text(tmp_path / file), {}) for file in texts)
     page = show(replace(document(), sources=sources))
     for file, lines, comments in (
         ("a.c", ["", "/* a", "b */ x", 'y\u2028z "<b>\\', "#if\\b"], ["/* a", "b */"]),
@@ -114,7 +114,7 @@ def test_advice_is_hottest_first_and_filtered_by_heat_severity_rule_and_file(pag
 
 def test_a_race_is_never_cold_though_its_line_holds_no_loop(show, tmp_path):
     made = full_document(tmp_path / "src")
-    race = Advice("data-race", Severity.BLOCKER, "dot.c", 9, "", "a race on `s`", {}, None)
+    race = AdviceEntry("data-race", Severity.BLOCKER, "dot.c", 9, "", "a race on `s`", {}, None)
     page = show(replace(made, report=replace(made.report, advice=(*made.report.advice, race))))
     says(page.locator(".notice.blocker"), "1 finding of data-race")
     follow(rows(view(page, "Advice"), "Advice"), "data-race")

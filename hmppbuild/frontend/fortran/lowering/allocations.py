@@ -6,34 +6,34 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import arguments, arrays, calls, expressions, typings
 from hmppbuild.frontend.fortran.lowering.arithmetic import NULL, convert
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.values import Stored, Unsupported
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported
 
 
-def _without_bounds(context: Context, node: syntax.Node) -> Stored:
+def _without_bounds(context: FortranContext, node: syntax.Node) -> StoredValue:
     """Lower `a(lower:upper)` as `a`, and evaluate the bounds."""
     if not isinstance(node, syntax.Apply):
         return expressions.variable(context, node)
     reads: list[ir.Expression] = []
     for each in node.arguments:
-        ends = (each.first, each.last) if isinstance(each, syntax.Range) else (each,)
+        ends = (each.first, each.last) if isinstance(each, syntax.RangeSubscript) else (each,)
         reads += (expressions.scalar(context, end) for end in ends if end)
     _evaluate(context, reads)
     return expressions.variable(context, node.base)
 
 
-def _evaluate(context: Context, reads: list[ir.Expression]) -> None:
+def _evaluate(context: FortranContext, reads: list[ir.Expression]) -> None:
     if needed := tuple(read for read in reads if not isinstance(read, ir.Integer)):
         context.emit(ir.Evaluate(ir.Intrinsic("bounds", needed, ir.VOID), context.span))
 
 
-def _pointer_of(variable: Stored) -> ir.Place:
+def _pointer_of(variable: StoredValue) -> ir.Place:
     if not variable.pointer:
         raise Unsupported(f"`{variable.place.span.text}`, which is not known to be a pointer")
     return variable.pointer
 
 
-def _clear(context: Context, pointer: ir.Place) -> None:
+def _clear(context: FortranContext, pointer: ir.Place) -> None:
     context.emit(ir.Assign(pointer, ir.Integer(0, pointer.type), context.span))
 
 
@@ -43,7 +43,7 @@ def _keywords(statement: syntax.Statement) -> dict[str, syntax.Node]:
     }
 
 
-def _report(context: Context, keywords: dict[str, syntax.Node]) -> None:
+def _report(context: FortranContext, keywords: dict[str, syntax.Node]) -> None:
     """Set `stat=`, and perhaps `errmsg=`, to values that nothing may be assumed of."""
     for keyword in ("stat", "errmsg"):
         if keyword in keywords:
@@ -52,7 +52,7 @@ def _report(context: Context, keywords: dict[str, syntax.Node]) -> None:
             context.emit(ir.Assign(place, outcome, context.span, partial=keyword == "errmsg"))
 
 
-def allocate(context: Context, statement: syntax.Statement) -> None:
+def allocate(context: FortranContext, statement: syntax.Statement) -> None:
     keywords, span = _keywords(statement), context.span
     model = keywords.get("source") or keywords.get("mold")
     source = tuple(arrays.read_whole(context, expressions.lower(context, model))) if model else ()
@@ -74,7 +74,7 @@ def allocate(context: Context, statement: syntax.Statement) -> None:
     _report(context, keywords)
 
 
-def deallocate(context: Context, statement: syntax.Statement) -> None:
+def deallocate(context: FortranContext, statement: syntax.Statement) -> None:
     for item in statement.items:
         variable = expressions.variable(context, item)
         if typings.runs_hidden_code(variable.typing) or variable.typing.is_unknown:
@@ -87,12 +87,12 @@ def deallocate(context: Context, statement: syntax.Statement) -> None:
     _report(context, _keywords(statement))
 
 
-def nullify(context: Context, statement: syntax.Statement) -> None:
+def nullify(context: FortranContext, statement: syntax.Statement) -> None:
     for item in statement.items:
         _clear(context, _pointer_of(expressions.variable(context, item)))
 
 
-def point(context: Context, statement: syntax.Statement) -> None:
+def point(context: FortranContext, statement: syntax.Statement) -> None:
     left, right = statement.items
     pointer = _pointer_of(_without_bounds(context, left))
     if isinstance(right, syntax.Identifier) and (
@@ -102,7 +102,7 @@ def point(context: Context, statement: syntax.Statement) -> None:
         context.emit(ir.Assign(pointer, address, context.span))
         return
     target = expressions.lower(context, right)
-    if isinstance(target, Stored):
+    if isinstance(target, StoredValue):
         context.emit(ir.Associate(pointer, target.place, context.span))
     elif not target.rank and target.at(()) == NULL:
         _clear(context, pointer)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import designators, expressions, fallback, linkage
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Actual, Builtin, Generic, Routine
-from hmppbuild.frontend.fortran.lowering.values import Stored, Unsupported, scalar
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import Actual, Builtin, Generic, ProcedureSymbol
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported, scalar
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
-def lower(context: Context, nodes: Sequence[syntax.Node], is_tolerant: bool) -> list[Actual]:
+def lower(context: FortranContext, nodes: Sequence[syntax.Node], is_tolerant: bool) -> list[Actual]:
     """If tolerant, an argument that cannot be modelled does not take the call with it."""
     actuals = []
     for node in nodes:
@@ -36,9 +36,9 @@ def lower(context: Context, nodes: Sequence[syntax.Node], is_tolerant: bool) -> 
     return actuals
 
 
-def _actual(context: Context, node: syntax.Node) -> Actual:
+def _actual(context: FortranContext, node: syntax.Node) -> Actual:
     match node:
-        case syntax.Constant(form=syntax.Form.LABEL):
+        case syntax.Constant(form=syntax.LiteralKind.LABEL):
             return Actual(None, label=node.text)
         case syntax.Apply(base=syntax.Identifier(name="%val" | "%ref" as how), arguments=(inner,)):
             return replace(_actual(context, inner), by_value=how == "%val")
@@ -48,22 +48,24 @@ def _actual(context: Context, node: syntax.Node) -> Actual:
     return Actual(expressions.lower(context, node))
 
 
-def procedure_named(context: Context, name: str) -> Routine | None:
+def procedure_named(context: FortranContext, name: str) -> ProcedureSymbol | None:
     """Return the procedure that a bare name stands for, unless it is a pointer or a dummy."""
     symbol = designators.resolve(context, name)
     if isinstance(symbol, Generic):
         symbol = context.scope.specific(name) or symbol
     if isinstance(symbol, Builtin):
-        return Routine(name, linkage.external_name(f"_gfortran_specific_{name}", context.options))
-    return symbol if isinstance(symbol, Routine) and not symbol.through else None
+        return ProcedureSymbol(
+            name, linkage.external_name(f"_gfortran_specific_{name}", context.options)
+        )
+    return symbol if isinstance(symbol, ProcedureSymbol) and not symbol.through else None
 
 
 def places_of(actuals: Sequence[Actual]) -> tuple[ir.Place, ...]:
     values = (actual.value for actual in actuals)
-    return tuple(value.pointer or value.place for value in values if isinstance(value, Stored))
+    return tuple(value.pointer or value.place for value in values if isinstance(value, StoredValue))
 
 
-def interface_of(routine: Routine) -> tuple[syntax.Procedure, Scope] | None:
+def interface_of(routine: ProcedureSymbol) -> tuple[syntax.Procedure, FortranScope] | None:
     """Return the procedure that declares a routine's arguments, and its own scope."""
     if not routine.interface:
         return None

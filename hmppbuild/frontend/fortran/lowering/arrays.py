@@ -9,13 +9,13 @@ from functools import partial
 from hmppbuild import ir
 from hmppbuild.frontend.fortran.lowering import places
 from hmppbuild.frontend.fortran.lowering.arithmetic import ONE, constant_of, convert
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.values import (
     Axis,
     Computed,
     Position,
     Positions,
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -24,7 +24,7 @@ from hmppbuild.frontend.fortran.lowering.values import (
 )
 
 
-def steady(context: Context, expression: ir.Expression) -> ir.Expression:
+def steady(context: FortranContext, expression: ir.Expression) -> ir.Expression:
     """Evaluate a scalar now, unless no assignment to an array's elements can change it."""
     is_exposed = any(
         places.is_indirect(place)
@@ -35,17 +35,17 @@ def steady(context: Context, expression: ir.Expression) -> ir.Expression:
     return context.keep(expression) if is_exposed else expression
 
 
-def settled(context: Context, value: Value) -> Value:
+def settled(context: FortranContext, value: Value) -> Value:
     """Evaluate now whatever in an operand an array assignment could change while it runs."""
     if not value.rank:
         return scalar(steady(context, value.at(())), value.typing)
-    if isinstance(value, Stored):
+    if isinstance(value, StoredValue):
         return replace(value, place=places.with_operands(value.place, partial(steady, context)))
     return value
 
 
 def elementwise(
-    context: Context,
+    context: FortranContext,
     typing: Typing,
     operands: Sequence[Value],
     combine: Callable[..., ir.Expression],
@@ -65,7 +65,9 @@ def shared_axes(operands: Sequence[Value]) -> tuple[Axis, ...]:
     return arrays[0].axes if arrays else ()
 
 
-def sweep(context: Context, axes: Sequence[Axis], body: Callable[[Positions], object]) -> None:
+def sweep(
+    context: FortranContext, axes: Sequence[Axis], body: Callable[[Positions], object]
+) -> None:
     """Emit a nest of loops over some axes, with the slowest outermost."""
     if not axes:
         body(())
@@ -80,16 +82,18 @@ def sweep(context: Context, axes: Sequence[Axis], body: Callable[[Positions], ob
     context.loop(number, ir.LoopKind.ARRAY, control, inner, context.span)
 
 
-def temporary(context: Context, name: str, typing: Typing, axes: Sequence[Axis]) -> Stored:
+def temporary(
+    context: FortranContext, name: str, typing: Typing, axes: Sequence[Axis]
+) -> StoredValue:
     type_ = typing.type
     for axis in axes:
         type_ = ir.ArrayType(type_, ONE, axis.count)
-    return Stored(typing, context.temporary(name, type_))
+    return StoredValue(typing, context.temporary(name, type_))
 
 
-def stored(context: Context, value: Value, name: str = "value") -> Stored:
+def stored(context: FortranContext, value: Value, name: str = "value") -> StoredValue:
     """Return a value as a variable, which is a temporary unless it is a plain one already."""
-    if isinstance(value, Stored) and not value.vectors:
+    if isinstance(value, StoredValue) and not value.vectors:
         return value
     copy = temporary(context, name, value.typing, value.axes)
 
@@ -101,20 +105,20 @@ def stored(context: Context, value: Value, name: str = "value") -> Stored:
     return copy
 
 
-def read_whole(context: Context, value: Value) -> list[ir.Expression]:
+def read_whole(context: FortranContext, value: Value) -> list[ir.Expression]:
     """Return expressions that read all of a value, and that may be sections."""
     if not value.rank:
         return [value.at(())]
-    if not isinstance(value, Stored):
+    if not isinstance(value, StoredValue):
         return [stored(context, value).place]
     subscripts = [each for vector in value.vectors.values() for each in read_whole(context, vector)]
     return [value.place, *subscripts, *(value.part or ())]
 
 
 def transformed(
-    context: Context, name: str, typing: Typing, rank: int, operands: Sequence[Value]
+    context: FortranContext, name: str, typing: Typing, rank: int, operands: Sequence[Value]
 ) -> Value:
     """Return the result of an intrinsic function that reads its arguments whole."""
     arguments = tuple(each for operand in operands for each in read_whole(context, operand))
     result = ir.Intrinsic(name, arguments, array_type(typing.type, rank, ONE))
-    return Stored(typing, context.keep(result, name)) if rank else scalar(result, typing)
+    return StoredValue(typing, context.keep(result, name)) if rank else scalar(result, typing)

@@ -16,18 +16,20 @@ from hmppbuild.frontend.fortran.lowering import (
     typings,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import binary, convert, logical_not
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import Actual
 from hmppbuild.frontend.fortran.lowering.values import (
     Computed,
     Positions,
-    Stored,
+    StoredValue,
     Unsupported,
     Value,
 )
 
 
-def assignment(context: Context, statement: syntax.Statement, mask: Value | None = None) -> None:
+def assignment(
+    context: FortranContext, statement: syntax.Statement, mask: Value | None = None
+) -> None:
     left, right = statement.items
     start = len(context.block)
     value = expressions.lower(context, right)
@@ -47,7 +49,7 @@ def assignment(context: Context, statement: syntax.Statement, mask: Value | None
         return
     value, mask = arrays.settled(context, value), mask and arrays.settled(context, mask)
     settled = arrays.settled(context, target)
-    if not isinstance(settled, Stored):
+    if not isinstance(settled, StoredValue):
         raise Unsupported("an assignment to a scalar under `where`")
     axes = arrays.shared_axes([settled, value, mask or value])
     if target.allocatable and value.rank and not mask and value.axes != axes:
@@ -71,7 +73,7 @@ def assignment(context: Context, statement: syntax.Statement, mask: Value | None
     arrays.sweep(context, axes, step)
 
 
-def _rearranged(target: Stored, before: Sequence[ir.Statement]) -> list[ir.Place]:
+def _rearranged(target: StoredValue, before: Sequence[ir.Statement]) -> list[ir.Place]:
     """The arrays that may be the target, and that go whole into an array-valued intrinsic."""
     results = (each.value for each in before if isinstance(each, ir.Assign))
     return [
@@ -99,7 +101,7 @@ def _may_be_one(one: ir.Place, other: ir.Place) -> bool:
     return places.is_indirect(one) or places.is_indirect(other) or name(one) == name(other)
 
 
-def _is_built_in(target: Stored, value: Value) -> bool:
+def _is_built_in(target: StoredValue, value: Value) -> bool:
     """Tell whether it is an assignment that no program may define anew."""
     left, right = target.typing, value.typing
     return value.rank in (0, target.rank) and (
@@ -109,7 +111,7 @@ def _is_built_in(target: Stored, value: Value) -> bool:
     )
 
 
-def _require_plain_copy(target: Stored, value: Value) -> None:
+def _require_plain_copy(target: StoredValue, value: Value) -> None:
     left, right = target.typing, value.typing
     if left.is_unknown or right.is_unknown:
         raise Unsupported("an assignment of a type that was not seen")
@@ -119,7 +121,9 @@ def _require_plain_copy(target: Stored, value: Value) -> None:
         raise Unsupported("an assignment that may call a finaliser or a type's own assignment")
 
 
-def _store(context: Context, target: Stored, value: Value, positions: Positions) -> None:
+def _store(
+    context: FortranContext, target: StoredValue, value: Value, positions: Positions
+) -> None:
     element, place = value.at(positions), target.element(positions)
     if target.part is not None:
         element = ir.Intrinsic("part", (element, *target.part), place.type)
@@ -132,7 +136,7 @@ def _store(context: Context, target: Stored, value: Value, positions: Positions)
     context.emit(ir.Assign(place, convert(element, place.type), context.span, is_partial))
 
 
-def where(context: Context, construct: syntax.Construct, outer: Value | None = None) -> None:
+def where(context: FortranContext, construct: syntax.Construct, outer: Value | None = None) -> None:
     """Each statement runs over the whole array before the next, under a mask fixed first."""
     clauses, pending = construct.clauses, outer
     for number, clause in enumerate(clauses):
@@ -155,7 +159,7 @@ def where(context: Context, construct: syntax.Construct, outer: Value | None = N
         _masked(context, clause.body, mask)
 
 
-def _both(context: Context, first: Value | None, second: Value) -> Value:
+def _both(context: FortranContext, first: Value | None, second: Value) -> Value:
     if first is None:
         return arrays.elementwise(context, second.typing, [second], lambda each: each)
     typing = expressions.shared_typing(first, second)
@@ -163,7 +167,7 @@ def _both(context: Context, first: Value | None, second: Value) -> Value:
 
 
 def _masked(
-    context: Context, body: Sequence[syntax.Statement | syntax.Construct], mask: Value
+    context: FortranContext, body: Sequence[syntax.Statement | syntax.Construct], mask: Value
 ) -> None:
     for item in body:
         if isinstance(item, syntax.Construct) and item.clauses[0].head.verb is syntax.Verb.WHERE:

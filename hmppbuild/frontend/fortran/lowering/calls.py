@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from hmppbuild import ir
 from hmppbuild.frontend.fortran.lowering import arguments, arrays, designators, places, typings
 from hmppbuild.frontend.fortran.lowering.arithmetic import NULL, ONE, binary, convert
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Actual, Data, Routine
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import Actual, DataObject, ProcedureSymbol
 from hmppbuild.frontend.fortran.lowering.values import (
     PROCEDURE,
     Computed,
     Positions,
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -29,24 +29,24 @@ class _Site:
     callee: str | ir.Expression
     name: str
     span: ir.Span
-    dummies: Sequence[Data | None]
-    result: Data | None
+    dummies: Sequence[DataObject | None]
+    result: DataObject | None
     outputs: tuple[int, ...] | None
 
 
-def function_address(context: Context, routine: Routine) -> ir.FunctionAddress:
+def function_address(context: FortranContext, routine: ProcedureSymbol) -> ir.FunctionAddress:
     context.scope.program.escaping.add(routine.key)
     return ir.FunctionAddress(routine.key, ir.PointerType(PROCEDURE))
 
 
 def invoke(
-    context: Context,
-    routine: Routine,
+    context: FortranContext,
+    routine: ProcedureSymbol,
     name: str,
     actuals: Sequence[Actual],
     span: ir.Span,
     is_function: bool,
-    pointer: Stored | None = None,
+    pointer: StoredValue | None = None,
 ) -> Value | None:
     """`pointer` is the component that leads to the procedure, if one does."""
     if routine.through and not pointer:
@@ -54,10 +54,12 @@ def invoke(
     callee = (pointer.pointer or places.address_of(pointer.place)) if pointer else routine.key
     labels = [actual.label for actual in actuals if actual.label]
     ordered: Sequence[Actual | None] | None = [actual for actual in actuals if not actual.label]
-    dummies: list[Data | None] = [None] * (len(actuals) - len(labels))
+    dummies: list[DataObject | None] = [None] * (len(actuals) - len(labels))
     typing = routine.result if is_function else Typing(ir.INT) if labels else None
     result = (
-        Data(ir.Variable(name, name, typing.type, ir.Storage.TEMPORARY), typing) if typing else None
+        DataObject(ir.Variable(name, name, typing.type, ir.Storage.TEMPORARY), typing)
+        if typing
+        else None
     )
     outputs, is_elemental = None, False
     if interface := arguments.interface_of(routine):
@@ -90,18 +92,18 @@ def invoke(
     return value
 
 
-def _data(symbol: object) -> Data | None:
-    found = symbol.through if isinstance(symbol, Routine) else symbol
-    return found if isinstance(found, Data) else None
+def _data(symbol: object) -> DataObject | None:
+    found = symbol.through if isinstance(symbol, ProcedureSymbol) else symbol
+    return found if isinstance(found, DataObject) else None
 
 
-def _is_output(dummy: Data | None) -> bool:
+def _is_output(dummy: DataObject | None) -> bool:
     if dummy is None:
         return True
     return dummy.typing.type != PROCEDURE and not dummy.attributes & {"in", "value"}
 
 
-def _emit(context: Context, site: _Site, actuals: Sequence[Actual | None]) -> Value | None:
+def _emit(context: FortranContext, site: _Site, actuals: Sequence[Actual | None]) -> Value | None:
     passed = tuple(
         pass_argument(context, actual, dummy) if actual else NULL
         for actual, dummy in zip(actuals, site.dummies, strict=True)
@@ -123,7 +125,9 @@ def _emit(context: Context, site: _Site, actuals: Sequence[Actual | None]) -> Va
     )
 
 
-def _elemental(context: Context, site: _Site, actuals: Sequence[Actual | None]) -> Value | None:
+def _elemental(
+    context: FortranContext, site: _Site, actuals: Sequence[Actual | None]
+) -> Value | None:
     ready: list[Actual | None] = [
         replace(each, value=arrays.settled(context, each.value))
         if each and isinstance(each.value, Value)
@@ -136,8 +140,8 @@ def _elemental(context: Context, site: _Site, actuals: Sequence[Actual | None]) 
 
     def element(actual: Actual | None, positions: Positions) -> Actual | None:
         value = actual.value if actual else None
-        if isinstance(value, Stored):
-            return Actual(Stored(value.typing, value.element(positions), part=value.part))
+        if isinstance(value, StoredValue):
+            return Actual(StoredValue(value.typing, value.element(positions), part=value.part))
         return (
             Actual(scalar(value.at(positions), value.typing))
             if isinstance(value, Computed)
@@ -154,9 +158,11 @@ def _elemental(context: Context, site: _Site, actuals: Sequence[Actual | None]) 
     return None
 
 
-def pass_argument(context: Context, actual: Actual, dummy: Data | None) -> ir.Expression:
+def pass_argument(
+    context: FortranContext, actual: Actual, dummy: DataObject | None
+) -> ir.Expression:
     value, attributes = actual.value, dummy.attributes if dummy else frozenset()
-    if isinstance(value, Routine):
+    if isinstance(value, ProcedureSymbol):
         address = function_address(context, value)
         return places.address_of(context.keep(address)) if "pointer" in attributes else address
     assert value

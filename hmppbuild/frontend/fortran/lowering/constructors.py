@@ -9,10 +9,10 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import arrays, expressions, places, typings
 from hmppbuild.frontend.fortran.lowering.arithmetic import ONE, convert, kind_of
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Data, Derived
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Derived
 from hmppbuild.frontend.fortran.lowering.values import (
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -22,7 +22,7 @@ from hmppbuild.frontend.fortran.lowering.values import (
 )
 
 
-def complex_number(context: Context, parts: Sequence[Value]) -> Value:
+def complex_number(context: FortranContext, parts: Sequence[Value]) -> Value:
     shared = expressions.shared_typing(*parts)
     is_real = isinstance(shared.type, ir.FloatType)
     type_ = ir.FloatType(
@@ -39,28 +39,30 @@ def complex_number(context: Context, parts: Sequence[Value]) -> Value:
     return scalar(ir.Intrinsic("cmplx", operands, type_), replace(shared, type=type_))
 
 
-def structure(context: Context, derived: Derived, arguments: Sequence[Value]) -> Value:
+def structure(context: FortranContext, derived: Derived, arguments: Sequence[Value]) -> Value:
     """A pointer component may be set to lead to any variable that is given."""
     operands = [each for value in arguments for each in arrays.read_whole(context, value)]
     components = (each for owner in derived.lineage() for each in owner.definition.components)
     if any("pointer" in each.attributes for each in components):
         operands += (
-            places.address_of(each.place) for each in arguments if isinstance(each, Stored)
+            places.address_of(each.place) for each in arguments if isinstance(each, StoredValue)
         )
     typing = Typing(derived.record, derived)
     whole = ir.Intrinsic(derived.definition.name, tuple(operands), typing.type)
     return scalar(ir.Arbitrary((whole,), typing.type), typing)
 
 
-def own_index(context: Context, name: str, storage: ir.Storage) -> Data:
+def own_index(context: FortranContext, name: str, storage: ir.Storage) -> DataObject:
     """Make an index whose scope is one statement or construct. It borrows its namesake's kind."""
     outer = context.lookup(name)
-    is_integer = isinstance(outer, Data) and isinstance(outer.typing.type, ir.IntegerType)
-    typing = outer.typing if isinstance(outer, Data) and is_integer else Typing(context.integer)
-    return Data(context.variable(name, typing.type, storage), typing)
+    is_integer = isinstance(outer, DataObject) and isinstance(outer.typing.type, ir.IntegerType)
+    typing = (
+        outer.typing if isinstance(outer, DataObject) and is_integer else Typing(context.integer)
+    )
+    return DataObject(context.variable(name, typing.type, storage), typing)
 
 
-def counted(context: Context, index: ir.Name, bounds: syntax.Range) -> ir.Counted:
+def counted(context: FortranContext, index: ir.Name, bounds: syntax.RangeSubscript) -> ir.Counted:
     if not bounds.first or not bounds.last:
         raise Unsupported("a loop without both of its bounds")
     ends = [expressions.scalar(context, end) for end in (bounds.first, bounds.last)]
@@ -69,7 +71,7 @@ def counted(context: Context, index: ir.Name, bounds: syntax.Range) -> ir.Counte
 
 
 def implied_do(
-    context: Context, control: ir.Counted, lower_items: Callable[[], list[ir.Expression]]
+    context: FortranContext, control: ir.Counted, lower_items: Callable[[], list[ir.Expression]]
 ) -> list[ir.Expression]:
     """Return sections that hold all that an implied DO's items read.
 
@@ -99,7 +101,7 @@ def _widened(place: ir.Place, varying: set[ir.Variable], needs_statements: bool)
     return places.widened(place, varying)
 
 
-def array(context: Context, node: syntax.Operation) -> Value:
+def array(context: FortranContext, node: syntax.Operation) -> Value:
     items = node.operands
     typings_found: list[Typing] = []
     if node.operator == "[::]":
@@ -136,4 +138,4 @@ def array(context: Context, node: syntax.Operation) -> Value:
     is_constant = is_flat and all(isinstance(each, ir.Integer | ir.Literal) for each in operands)
     read_whole = operands if is_flat else (ir.Intrinsic("items", operands, type_),)
     place = context.keep(ir.Arbitrary(read_whole, type_), "constructor")
-    return Stored(typing, place, elements=operands if is_constant else ())
+    return StoredValue(typing, place, elements=operands if is_constant else ())

@@ -13,7 +13,7 @@ from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering.symbols import Symbol
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Enclosing:
 
 
 @dataclass(slots=True)
-class Frame:
+class ProcedureState:
     """What belongs to one procedure."""
 
     key: str
@@ -42,8 +42,8 @@ class Frame:
     enclosing: list[Enclosing] = field(default_factory=list)
 
 
-class Context:
-    def __init__(self, scope: Scope, origin: syntax.Origin) -> None:
+class FortranContext:
+    def __init__(self, scope: FortranScope, origin: syntax.StatementText) -> None:
         self.scope = scope
         self.origin = origin
         self.frame = scope.frame
@@ -51,7 +51,7 @@ class Context:
         self.block: list[ir.Statement] = []
         self.names: dict[str, Symbol] = {}
         """Those of the enclosing statements and constructs. They hide the scope's."""
-        self._spanned: tuple[syntax.Origin, ir.Span] | None = None
+        self._spanned: tuple[syntax.StatementText, ir.Span] | None = None
 
     @property
     def integer(self) -> ir.IntegerType:

@@ -14,13 +14,19 @@ from hmppbuild.frontend.fortran.lowering.arithmetic import (
     kind_of,
     multiply,
 )
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Alias, Data, Foreign, Routine, Symbol
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import (
+    Alias,
+    DataObject,
+    Foreign,
+    ProcedureSymbol,
+    Symbol,
+)
 from hmppbuild.frontend.fortran.lowering.values import (
     CHARACTER,
     Axis,
     Position,
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -29,22 +35,22 @@ from hmppbuild.frontend.fortran.lowering.values import (
 )
 
 
-def resolve(context: Context, name: str) -> Symbol:
+def resolve(context: FortranContext, name: str) -> Symbol:
     """Look up a name that is used as data, and declare it implicitly if nothing else does."""
     return context.lookup(name) or context.scope.declare_implicitly(name)
 
 
-def identifier(context: Context, node: syntax.Identifier) -> Value:
+def identifier(context: FortranContext, node: syntax.Identifier) -> Value:
     symbol = resolve(context, node.name)
-    if isinstance(symbol, Routine) and symbol.through:
+    if isinstance(symbol, ProcedureSymbol) and symbol.through:
         symbol = symbol.through
     if isinstance(symbol, Foreign):
         raise Unsupported(symbol.what)
     if isinstance(symbol, Alias):
         value = symbol.value
-        if isinstance(value, Stored):
+        if isinstance(value, StoredValue):
             value = replace(value, place=replace(value.place, span=context.span_of(node)))
-    elif isinstance(symbol, Data):
+    elif isinstance(symbol, DataObject):
         variable = symbol.variable
         if variable.name != node.name:
             variable = replace(variable, name=node.name)
@@ -55,32 +61,32 @@ def identifier(context: Context, node: syntax.Identifier) -> Value:
     return value
 
 
-def designate(data: Data, place: ir.Place) -> Stored:
+def designate(data: DataObject, place: ir.Place) -> StoredValue:
     if "pointer" in data.attributes and isinstance(place.type, ir.PointerType):
         target = ir.Dereference(place, place.type.target, place.span)
-        return Stored(data.typing, target, pointer=place)
+        return StoredValue(data.typing, target, pointer=place)
     allocatable = "allocatable" in data.attributes
-    return Stored(data.typing, place, allocatable=allocatable, elements=data.elements)
+    return StoredValue(data.typing, place, allocatable=allocatable, elements=data.elements)
 
 
-def _warn(context: Context, hazard: str, name: str, value: Value) -> None:
-    if hazard and isinstance(value, Stored):
+def _warn(context: FortranContext, hazard: str, name: str, value: Value) -> None:
+    if hazard and isinstance(value, StoredValue):
         what = f"the {hazard} variable `{name}`"
         context.emit(ir.Opaque(what, (value.place,), value.place.span))
 
 
-def component(context: Context, base: Value, node: syntax.Component) -> Value:
-    if not isinstance(base, Stored):
+def component(context: FortranContext, base: Value, node: syntax.Component) -> Value:
+    if not isinstance(base, StoredValue):
         base = arrays.stored(context, base)
     span = context.span_of(node)
     type_, derived = base.typing.type, base.typing.derived
     if isinstance(type_, ir.FloatType) and type_.complex and node.name in ("re", "im"):
         part = (ir.Integer(int(node.name == "im"), ir.INT),)
-        return Stored(Typing(ir.FloatType(kind_of(type_))), base.section, base.vectors, part)
+        return StoredValue(Typing(ir.FloatType(kind_of(type_))), base.section, base.vectors, part)
     if not derived:
         raise Unsupported(f"`{span.text}`, a part of a variable whose type was not seen")
     found = entities.member(derived, node.name)
-    data = found.through if isinstance(found, Routine) else found
+    data = found.through if isinstance(found, ProcedureSymbol) else found
     if data:
         member = ir.Member(base.section, node.name, data.variable.type, span)
         value = replace(designate(data, member), vectors=base.vectors)
@@ -88,35 +94,35 @@ def component(context: Context, base: Value, node: syntax.Component) -> Value:
         return value
     for ancestor in derived.lineage():
         if ancestor.definition.name == node.name:
-            return Stored(Typing(type_, ancestor), base.section, base.vectors, part=())
+            return StoredValue(Typing(type_, ancestor), base.section, base.vectors, part=())
     raise Unsupported(f"`{span.text}`, a component that was not found")
 
 
-def subscript(context: Context, base: Value, node: syntax.Apply) -> Value:
+def subscript(context: FortranContext, base: Value, node: syntax.Apply) -> Value:
     """Apply subscripts or a substring's bounds."""
     is_named = isinstance(node.base, syntax.Identifier)
-    if isinstance(base, Stored) and (base.is_whole or (is_named and base.rank)):
+    if isinstance(base, StoredValue) and (base.is_whole or (is_named and base.rank)):
         return _element(context, base, node)
     match node.arguments:
-        case (syntax.Range(first=first, last=last),) if base.typing.is_character:
+        case (syntax.RangeSubscript(first=first, last=last),) if base.typing.is_character:
             ends = (expressions.scalar(context, end) if end else ONE for end in (first, last))
             return _substring(base, tuple(ends), context.span_of(node))
     raise Unsupported(f"`{context.span_of(node).text}`, which is neither an array nor a function")
 
 
 def _substring(base: Value, ends: tuple[ir.Expression, ...], span: ir.Span) -> Value:
-    if isinstance(base, Stored):
+    if isinstance(base, StoredValue):
         place = replace(base.section, span=span)
-        return Stored(CHARACTER, place, base.vectors, (*(base.part or ()), *ends))
+        return StoredValue(CHARACTER, place, base.vectors, (*(base.part or ()), *ends))
     return scalar(ir.Intrinsic("part", (scalar_of(base), *ends), CHARACTER.type))
 
 
-def _index(context: Context, node: syntax.Node) -> ir.Expression:
+def _index(context: FortranContext, node: syntax.Node) -> ir.Expression:
     value = expressions.scalar(context, node)
     return value if isinstance(value.type, ir.IntegerType) else convert(value, context.integer)
 
 
-def _element(context: Context, base: Stored, node: syntax.Apply) -> Value:
+def _element(context: FortranContext, base: StoredValue, node: syntax.Apply) -> Value:
     span = context.span_of(node)
     rank = ir.rank_of(base.place.type) or base.rank
     if len(node.arguments) != rank:
@@ -124,7 +130,7 @@ def _element(context: Context, base: Stored, node: syntax.Apply) -> Value:
     subscripts: list[places.Subscript] = []
     vectors = dict(base.vectors)
     for argument in node.arguments:
-        if isinstance(argument, syntax.Range):
+        if isinstance(argument, syntax.RangeSubscript):
             parts = argument.first, argument.last, argument.step
             subscripts.append(
                 ir.Triplet(*(_index(context, part) if part else None for part in parts))
@@ -142,17 +148,17 @@ def _element(context: Context, base: Stored, node: syntax.Apply) -> Value:
     if base.elements and (known := _constant_element(base, subscripts[0])):
         return scalar(known, base.typing)
     if base.is_whole:
-        return Stored(base.typing, places.subscripted(base.place, subscripts, span), vectors)
+        return StoredValue(base.typing, places.subscripted(base.place, subscripts, span), vectors)
     if vectors:
         raise Unsupported(f"`{span.text}`, a vector subscript on an associate name")
     composed = map(_compose, base.sweeps, subscripts)
     place = places.with_subscripts(
         base.place, lambda each: next(composed) if isinstance(each, ir.Triplet) else each
     )
-    return Stored(base.typing, replace(place, span=span), part=base.part)
+    return StoredValue(base.typing, replace(place, span=span), part=base.part)
 
 
-def _constant_element(base: Stored, subscript: places.Subscript) -> ir.Expression | None:
+def _constant_element(base: StoredValue, subscript: places.Subscript) -> ir.Expression | None:
     first = constant_of(base.sweeps[0].first)
     if not isinstance(subscript, ir.Integer) or first is None:
         return None

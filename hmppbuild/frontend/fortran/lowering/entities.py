@@ -9,19 +9,19 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import expressions, linkage, places, typings
 from hmppbuild.frontend.fortran.lowering.arithmetic import convert
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import (
     Alias,
     Builtin,
-    Data,
+    DataObject,
     Derived,
     Foreign,
-    Routine,
+    ProcedureSymbol,
     Symbol,
 )
 from hmppbuild.frontend.fortran.lowering.values import (
     PROCEDURE,
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -29,7 +29,7 @@ from hmppbuild.frontend.fortran.lowering.values import (
 )
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 _HAZARDS = {
     "volatile": "volatile",
@@ -38,7 +38,7 @@ _HAZARDS = {
     "pointee": "Cray pointee",
     "threadprivate": "threadprivate",
 }
-_NOWHERE = syntax.Origin("", "", (0, 0, 0))
+_NOWHERE = syntax.StatementText("", "", (0, 0, 0))
 
 
 def merged(entities: tuple[syntax.Entity, ...]) -> dict[str, syntax.Entity]:
@@ -59,7 +59,7 @@ def merged(entities: tuple[syntax.Entity, ...]) -> dict[str, syntax.Entity]:
     return found
 
 
-def entity_of(scope: Scope, name: str) -> syntax.Entity:
+def entity_of(scope: FortranScope, name: str) -> syntax.Entity:
     return scope.entities.get(name) or syntax.Entity(name, _NOWHERE)
 
 
@@ -67,7 +67,7 @@ def hazard_of(entity: syntax.Entity) -> str:
     return next((_HAZARDS[word] for word in entity.attributes if word in _HAZARDS), "")
 
 
-def declare(scope: Scope, name: str) -> Symbol:
+def declare(scope: FortranScope, name: str) -> Symbol:
     entity = entity_of(scope, name)
     if "intrinsic" in entity.attributes:
         return Builtin(name)
@@ -83,24 +83,24 @@ def declare(scope: Scope, name: str) -> Symbol:
     return _data(scope, entity, typing)
 
 
-def tainted(scope: Scope, name: str, cause: syntax.Unread) -> Foreign:
+def tainted(scope: FortranScope, name: str, cause: syntax.Unread) -> Foreign:
     """Describe a name that is in a declaration which was not understood."""
     aliases: tuple[ir.Place, ...] = ()
     if name in scope.dummies or name in scope.results:
         entity = entity_of(scope, name)
         data = _data(scope, replace(entity, shape=None), Typing(ir.OpaqueType("unknown")))
-        aliases = (ir.Name(data.variable, Context(scope, entity.origin).span),)
+        aliases = (ir.Name(data.variable, FortranContext(scope, entity.origin).span),)
     return Foreign(name, f"declared by {cause.what}", places=aliases)
 
 
-def derived_type(scope: Scope, definition: syntax.DerivedType) -> Derived | Foreign:
+def derived_type(scope: FortranScope, definition: syntax.DerivedType) -> Derived | Foreign:
     parent = scope.specific(definition.parent) if definition.parent else None
     if definition.parent and not isinstance(parent, Derived):
         return Foreign(definition.name, f"which extends the unseen type `{definition.parent}`")
     return Derived(definition, scope, parent if isinstance(parent, Derived) else None)
 
 
-def member(derived: Derived, name: str) -> Data | Routine | None:
+def member(derived: Derived, name: str) -> DataObject | ProcedureSymbol | None:
     """Return a component, described as a variable would be."""
     for owner in derived.lineage():
         if name in owner.members:
@@ -112,20 +112,20 @@ def member(derived: Derived, name: str) -> Data | Routine | None:
     return None
 
 
-def _component(scope: Scope, entity: syntax.Entity) -> Data | Routine:
+def _component(scope: FortranScope, entity: syntax.Entity) -> DataObject | ProcedureSymbol:
     is_procedure = entity.type is not None and entity.type.base == "procedure"
     typing = Typing(PROCEDURE) if is_procedure else typings.typing_of(scope, entity)
     assert typing
     type_ = typings.type_of(scope, entity, typing, is_dummy=False)
     variable = ir.Variable(entity.name, entity.name, type_, ir.Storage.AUTOMATIC)
-    data = Data(variable, typing, frozenset(entity.attributes), hazard=hazard_of(entity))
+    data = DataObject(variable, typing, frozenset(entity.attributes), hazard=hazard_of(entity))
     return replace(_signature(scope, entity), through=data) if is_procedure else data
 
 
-def explicit_routine(scope: Scope, procedure: syntax.Procedure) -> Routine:
+def explicit_routine(scope: FortranScope, procedure: syntax.Procedure) -> ProcedureSymbol:
     name, entity = procedure.name, entity_of(scope, procedure.name)
     if name in scope.dummies or "pointer" in entity.attributes:
-        return Routine(
+        return ProcedureSymbol(
             name, "", (procedure, scope), through=_data(scope, entity, Typing(PROCEDURE))
         )
     is_interface = any(procedure is body for body in scope.specification.interfaces)
@@ -136,19 +136,23 @@ def explicit_routine(scope: Scope, procedure: syntax.Procedure) -> Routine:
         and all(procedure is not each for each in unit.procedures)
     ):
         # It is an ENTRY.
-        return Routine(name, f"{scope.frame.key}_{name}", (procedure, scope))
-    return Routine(name, linkage.key_of(procedure, scope, is_interface), (procedure, scope))
+        return ProcedureSymbol(name, f"{scope.frame.key}_{name}", (procedure, scope))
+    return ProcedureSymbol(name, linkage.key_of(procedure, scope, is_interface), (procedure, scope))
 
 
-def _signature(scope: Scope, entity: syntax.Entity) -> Routine:
-    routine = Routine(entity.name, "")
+def _signature(scope: FortranScope, entity: syntax.Entity) -> ProcedureSymbol:
+    routine = ProcedureSymbol(entity.name, "")
     if not entity.type or entity.type.base != "procedure":
         return replace(routine, result=typings.typing_of(scope, entity))
     model = scope.specific(entity.type.name) if entity.type.name else None
-    return replace(routine, interface=model.interface) if isinstance(model, Routine) else routine
+    return (
+        replace(routine, interface=model.interface)
+        if isinstance(model, ProcedureSymbol)
+        else routine
+    )
 
 
-def _implied_routine(scope: Scope, entity: syntax.Entity) -> Routine:
+def _implied_routine(scope: FortranScope, entity: syntax.Entity) -> ProcedureSymbol:
     routine, name = _signature(scope, entity), entity.name
     if name in scope.dummies or "pointer" in entity.attributes:
         return replace(routine, through=_data(scope, entity, Typing(PROCEDURE)))
@@ -157,7 +161,7 @@ def _implied_routine(scope: Scope, entity: syntax.Entity) -> Routine:
     return replace(routine, key=key)
 
 
-def _key(scope: Scope, entity: syntax.Entity) -> str:
+def _key(scope: FortranScope, entity: syntax.Entity) -> str:
     if not isinstance(scope.unit, syntax.Module):
         # Each main program has the same key, and variables of its own.
         is_main = scope.prefix.startswith("MAIN__")
@@ -167,7 +171,7 @@ def _key(scope: Scope, entity: syntax.Entity) -> str:
     return f"{scope.prefix}_{entity.name}"
 
 
-def is_saved(scope: Scope, entity: syntax.Entity) -> bool:
+def is_saved(scope: FortranScope, entity: syntax.Entity) -> bool:
     """Tell whether a local is static, sharing of storage aside."""
     unit, attributes = scope.unit, entity.attributes
     if isinstance(unit, syntax.Module) or entity.value or {"save", "static"} & set(attributes):
@@ -183,7 +187,7 @@ def is_saved(scope: Scope, entity: syntax.Entity) -> bool:
     return scope.options.static_locals and not is_recursive
 
 
-def _is_automatic(scope: Scope, type_: ir.Type) -> bool:
+def _is_automatic(scope: FortranScope, type_: ir.Type) -> bool:
     """Tell whether an array's size depends on variables, so that no SAVE can apply to it."""
     extents = (each.extent for each in places.dimensions_of(type_) if each.extent)
     return not isinstance(scope.unit, syntax.Module) and any(
@@ -193,7 +197,7 @@ def _is_automatic(scope: Scope, type_: ir.Type) -> bool:
     )
 
 
-def _data(scope: Scope, entity: syntax.Entity, typing: Typing) -> Data:
+def _data(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> DataObject:
     name, attributes = entity.name, frozenset(entity.attributes)
     is_dummy = name in scope.dummies
     type_ = typings.type_of(scope, entity, typing, is_dummy)
@@ -223,14 +227,14 @@ def _data(scope: Scope, entity: syntax.Entity, typing: Typing) -> Data:
         optional="optional" in attributes,
     )
     hazard = hazard_of(entity) or (sharing.hazard if sharing else "")
-    data = Data(variable, typing, attributes, hazard=hazard)
+    data = DataObject(variable, typing, attributes, hazard=hazard)
     if storage is ir.Storage.AUTOMATIC and not is_dummy:
         scope.locals.append(data)
     return data
 
 
-def _constant(scope: Scope, entity: syntax.Entity, typing: Typing) -> Symbol:
-    context = Context(scope, entity.origin)
+def _constant(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> Symbol:
+    context = FortranContext(scope, entity.origin)
     value: Value | None = None
     try:
         value = expressions.lower(context, entity.value) if entity.value else None
@@ -246,11 +250,11 @@ def _constant(scope: Scope, entity: syntax.Entity, typing: Typing) -> Symbol:
             text = inner.text if isinstance(inner, ir.Literal) else text
             return Alias(scalar(ir.Literal(text, typing.type), typing))
     elements: tuple[ir.Expression, ...] = ()
-    if isinstance(value, Stored) and len(entity.shape or ()) == 1:
+    if isinstance(value, StoredValue) and len(entity.shape or ()) == 1:
         elements = tuple(convert(element, typing.type) for element in value.elements)
     type_ = typings.type_of(scope, entity, typing, is_dummy=False)
     if elements and isinstance(type_, ir.ArrayType):
         type_ = replace(type_, extent=ir.Integer(len(elements), ir.INT))
     key = _key(scope, entity)
     variable = ir.Variable(key, entity.name, type_, ir.Storage.STATIC, constant=True)
-    return Data(variable, typing, frozenset(entity.attributes), elements)
+    return DataObject(variable, typing, frozenset(entity.attributes), elements)

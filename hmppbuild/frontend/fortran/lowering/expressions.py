@@ -13,9 +13,15 @@ from hmppbuild.frontend.fortran.lowering import (
     typings,
     values,
 )
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.values import CHARACTER, Stored, Typing, Unsupported, Value
-from hmppbuild.frontend.fortran.syntax import Form
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.values import (
+    CHARACTER,
+    StoredValue,
+    Typing,
+    Unsupported,
+    Value,
+)
+from hmppbuild.frontend.fortran.syntax import LiteralKind
 from hmppbuild.ir import Operator
 
 _ARITHMETIC = {text: Operator(text) for text in ("+", "-", "*", "/", "**")}
@@ -31,7 +37,7 @@ _LOGICAL = {
 _RADICES = {"b": 2, "o": 8, "z": 16, "x": 16}
 
 
-def lower(context: Context, node: syntax.Node) -> Value:
+def lower(context: FortranContext, node: syntax.Node) -> Value:
     match node:
         case syntax.Identifier():
             return designators.identifier(context, node)
@@ -48,33 +54,33 @@ def lower(context: Context, node: syntax.Node) -> Value:
     raise Unsupported("an expression that was not understood")
 
 
-def scalar(context: Context, node: syntax.Node) -> ir.Expression:
+def scalar(context: FortranContext, node: syntax.Node) -> ir.Expression:
     return values.scalar_of(lower(context, node))
 
 
-def variable(context: Context, node: syntax.Node) -> Stored:
+def variable(context: FortranContext, node: syntax.Node) -> StoredValue:
     value = lower(context, node)
-    if not isinstance(value, Stored):
+    if not isinstance(value, StoredValue):
         raise Unsupported("a value where a variable is expected")
     return value
 
 
-def _constant(context: Context, node: syntax.Constant) -> Value:
-    if node.form is Form.STRING:
+def _constant(context: FortranContext, node: syntax.Constant) -> Value:
+    if node.form is LiteralKind.STRING:
         return values.scalar(ir.Literal(node.text, CHARACTER.type))
-    if node.form is Form.STAR:
+    if node.form is LiteralKind.STAR:
         raise Unsupported("a `*` where a value is expected")
     text, _, suffix = node.text.lower().partition("_")
     kind = None
     if suffix:
         named = (
-            syntax.Constant(Form.NUMBER, suffix)
+            syntax.Constant(LiteralKind.NUMBER, suffix)
             if suffix.isdecimal()
             else syntax.Identifier(suffix)
         )
         kind = typings.constant(context, named) or -1
     try:
-        if node.form is Form.LOGICAL:
+        if node.form is LiteralKind.LOGICAL:
             base, number = "logical", int(text == ".true.")
         elif "'" in text or '"' in text:
             letter = text[0] if text[0] in _RADICES else text[-1]
@@ -101,7 +107,7 @@ def shared_typing(*operands: Value) -> Typing:
     return Typing(type_, guessed=any(operand.typing.guessed for operand in operands))
 
 
-def _operation(context: Context, node: syntax.Operation) -> Value:
+def _operation(context: FortranContext, node: syntax.Operation) -> Value:
     name = node.operator
     if name in ("[]", "[::]"):
         return constructors.array(context, node)
@@ -117,7 +123,7 @@ def _operation(context: Context, node: syntax.Operation) -> Value:
     return result or references.defined_operation(context, name, operands)
 
 
-def _intrinsic_operation(context: Context, name: str, operands: list[Value]) -> Value | None:
+def _intrinsic_operation(context: FortranContext, name: str, operands: list[Value]) -> Value | None:
     numeric = all(operand.typing.is_numeric for operand in operands)
     logical = all(operand.typing.is_logical for operand in operands)
     if len(operands) == 1:

@@ -7,22 +7,24 @@ from collections.abc import Iterator
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import linkage, places
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.mentions import Piece, names_in, pieces_in
 from hmppbuild.frontend.fortran.lowering.symbols import (
     Alias,
-    Data,
+    DataObject,
     Foreign,
     Generic,
     Namelist,
-    Routine,
+    ProcedureSymbol,
     StatementFunction,
     Symbol,
 )
-from hmppbuild.frontend.fortran.lowering.values import Stored, Unsupported
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported
 
 
-def opaque(context: Context, what: str, *pieces: Piece, also: tuple[ir.Place, ...] = ()) -> None:
+def opaque(
+    context: FortranContext, what: str, *pieces: Piece, also: tuple[ir.Place, ...] = ()
+) -> None:
     """Emit what may touch all that some syntax names, call all that it names, and jump."""
     touched = (*places_named(context, *pieces), *also)
     labels = sorted(context.frame.labels.intersection(_labels(pieces)))
@@ -34,7 +36,9 @@ def opaque(context: Context, what: str, *pieces: Piece, also: tuple[ir.Place, ..
         context.jump_if(taken, label)
 
 
-def unknown(context: Context, error: Unsupported, node: syntax.Node, type_: ir.Type) -> ir.Name:
+def unknown(
+    context: FortranContext, error: Unsupported, node: syntax.Node, type_: ir.Type
+) -> ir.Name:
     """Return a temporary that holds the value of an expression which is not modelled."""
     result = context.temporary("unknown", type_, is_declared=True)
     opaque(context, str(error), node, also=(result,))
@@ -46,13 +50,13 @@ def _labels(pieces: tuple[Piece, ...]) -> Iterator[str]:
         match piece:
             case syntax.Unread():
                 yield from (word.lstrip("0") for word in piece.words)
-            case syntax.Constant(form=syntax.Form.LABEL):
+            case syntax.Constant(form=syntax.LiteralKind.LABEL):
                 yield piece.text
             case syntax.Keyword(name="err" | "end" | "eor", value=syntax.Constant(text=text)):
                 yield text.lstrip("0")
 
 
-def places_named(context: Context, *pieces: Piece) -> tuple[ir.Place, ...]:
+def places_named(context: FortranContext, *pieces: Piece) -> tuple[ir.Place, ...]:
     """Return the variables that some syntax names. The procedures that it names escape."""
     names: set[str] = set()
     callees: set[str] = set()
@@ -77,7 +81,7 @@ def places_named(context: Context, *pieces: Piece) -> tuple[ir.Place, ...]:
         is_external = (
             symbol is None
             or isinstance(symbol, Foreign)
-            or (isinstance(symbol, Data) and not symbol.rank)
+            or (isinstance(symbol, DataObject) and not symbol.rank)
         )
         if is_external and name in callees:
             context.scope.program.escaping.add(linkage.external_name(name, context.options))
@@ -87,16 +91,16 @@ def places_named(context: Context, *pieces: Piece) -> tuple[ir.Place, ...]:
     return tuple(found)
 
 
-def _reached(context: Context, symbol: Symbol | None) -> Iterator[ir.Place]:
+def _reached(context: FortranContext, symbol: Symbol | None) -> Iterator[ir.Place]:
     match symbol:
-        case Data() if not symbol.variable.constant:
+        case DataObject() if not symbol.variable.constant:
             yield ir.Name(symbol.variable, context.span)
-        case Alias(value=Stored(place=place)):
+        case Alias(value=StoredValue(place=place)):
             yield places.root_of(place)
         case Foreign():
             yield from symbol.places
             yield from _reached(context, symbol.hidden)
-        case Routine():
+        case ProcedureSymbol():
             if symbol.key:
                 context.scope.program.escaping.add(symbol.key)
             yield from _reached(context, symbol.through)
@@ -109,7 +113,7 @@ def _reached(context: Context, symbol: Symbol | None) -> Iterator[ir.Place]:
                 member = symbol.scope.lookup(name) or symbol.scope.declare_implicitly(name)
                 yield from _reached(context, None if isinstance(member, Namelist) else member)
         case StatementFunction():
-            inner = Context(symbol.scope, context.origin)
+            inner = FortranContext(symbol.scope, context.origin)
             head, body = symbol.definition.items
             assert isinstance(head, syntax.Apply) and isinstance(head.base, syntax.Identifier)
             # Hiding its own name keeps a definition that is wrongly recursive from looping.
@@ -117,11 +121,11 @@ def _reached(context: Context, symbol: Symbol | None) -> Iterator[ir.Place]:
             yield from places_named(inner, body)
 
 
-def _host_variables(context: Context, routine: Routine) -> Iterator[ir.Place]:
+def _host_variables(context: FortranContext, routine: ProcedureSymbol) -> Iterator[ir.Place]:
     """A contained procedure reaches its host's variables without being passed them."""
     host = routine.interface[1] if routine.interface else None
     if host and isinstance(host.unit, syntax.Procedure) and host.unit.contained:
         for name in sorted(names_in(*host.unit.contained)):
             symbol = host.lookup(name)
-            if isinstance(symbol, Data) and not symbol.variable.constant:
+            if isinstance(symbol, DataObject) and not symbol.variable.constant:
                 yield ir.Name(symbol.variable, context.span)

@@ -11,28 +11,30 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import arguments, typings
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import (
     Actual,
-    Data,
+    DataObject,
     Derived,
     Foreign,
     Generic,
-    Routine,
+    ProcedureSymbol,
 )
 from hmppbuild.frontend.fortran.lowering.values import PROCEDURE, Typing, Unsupported, Value
 
-_Candidate = tuple[Routine, Sequence[Actual]]
+_Candidate = tuple[ProcedureSymbol, Sequence[Actual]]
 
 
-def resolve(generic: Generic, actuals: Sequence[Actual]) -> Routine | None:
+def resolve(generic: Generic, actuals: Sequence[Actual]) -> ProcedureSymbol | None:
     """Return None if surely none of its procedures fits."""
     routines = [_routine(scope.specific(name), name) for scope, name in generic.specifics]
     chosen = _choose(generic.name, [(routine, actuals) for routine in routines])
     return None if chosen is None else routines[chosen]
 
 
-def resolve_bound(owner: Value, name: str, actuals: list[Actual]) -> tuple[Routine, list[Actual]]:
+def resolve_bound(
+    owner: Value, name: str, actuals: list[Actual]
+) -> tuple[ProcedureSymbol, list[Actual]]:
     """Return the procedure that a binding leads to, and the arguments with the passed object."""
     derived = owner.typing.derived
     assert derived
@@ -45,7 +47,9 @@ def resolve_bound(owner: Value, name: str, actuals: list[Actual]) -> tuple[Routi
     return candidates[chosen]
 
 
-def resolve_operator(context: Context, name: str, actuals: Sequence[Actual]) -> Routine | None:
+def resolve_operator(
+    context: FortranContext, name: str, actuals: Sequence[Actual]
+) -> ProcedureSymbol | None:
     """Find a defined operation or assignment, in the scope or bound to an operand's type."""
     symbol = context.lookup(name)
     if isinstance(symbol, Generic) and (routine := resolve(symbol, actuals)):
@@ -64,7 +68,10 @@ def resolve_operator(context: Context, name: str, actuals: Sequence[Actual]) -> 
 
 
 def with_object(
-    binding: syntax.Binding, routine: Routine, owner: Value, actuals: list[Actual]
+    binding: syntax.TypeBoundProcedure,
+    routine: ProcedureSymbol,
+    owner: Value,
+    actuals: list[Actual],
 ) -> list[Actual]:
     if "nopass" in binding.attributes:
         return actuals
@@ -73,7 +80,7 @@ def with_object(
     return [*actuals[:position], Actual(owner, binding.passed), *actuals[position:]]
 
 
-def _require_static(owner: Value, binding: syntax.Binding) -> None:
+def _require_static(owner: Value, binding: syntax.TypeBoundProcedure) -> None:
     if owner.typing.polymorphic and "non_overridable" not in binding.attributes:
         raise Unsupported(f"the call of `{binding.name}` on a polymorphic object")
 
@@ -85,7 +92,7 @@ def _bound_generic(derived: Derived, name: str) -> list[str]:
     ]
 
 
-def _binding(derived: Derived, name: str) -> tuple[syntax.Binding, Routine]:
+def _binding(derived: Derived, name: str) -> tuple[syntax.TypeBoundProcedure, ProcedureSymbol]:
     for owner in derived.lineage():
         for binding in owner.definition.bindings:
             if binding.name == name:
@@ -93,8 +100,8 @@ def _binding(derived: Derived, name: str) -> tuple[syntax.Binding, Routine]:
     raise Unsupported(f"the type-bound procedure `{name}`, which was not found")
 
 
-def _routine(symbol: object, name: str) -> Routine:
-    if not (isinstance(symbol, Routine) and symbol.interface):
+def _routine(symbol: object, name: str) -> ProcedureSymbol:
+    if not (isinstance(symbol, ProcedureSymbol) and symbol.interface):
         raise Unsupported(f"`{name}`, whose interface was not seen")
     return symbol
 
@@ -115,7 +122,7 @@ def _choose(name: str, candidates: Iterable[_Candidate]) -> int | None:
     return None
 
 
-def _accepts(routine: Routine, actuals: Sequence[Actual], is_elemental: bool) -> bool:
+def _accepts(routine: ProcedureSymbol, actuals: Sequence[Actual], is_elemental: bool) -> bool:
     interface = arguments.interface_of(routine)
     assert interface
     procedure, scope = interface
@@ -124,14 +131,14 @@ def _accepts(routine: Routine, actuals: Sequence[Actual], is_elemental: bool) ->
         return False
     for name, actual in zip(procedure.dummies, ordered, strict=True):
         dummy = scope.lookup(name)
-        data = dummy.through if isinstance(dummy, Routine) else dummy
-        if not isinstance(data, Data):
+        data = dummy.through if isinstance(dummy, ProcedureSymbol) else dummy
+        if not isinstance(data, DataObject):
             raise Unsupported(f"`{routine.name}`, whose interface was not understood")
         value = actual.value if actual else None
         if value is None:
             fits = "optional" in data.attributes
-        elif isinstance(value, Routine):
-            fits = isinstance(dummy, Routine)
+        elif isinstance(value, ProcedureSymbol):
+            fits = isinstance(dummy, ProcedureSymbol)
         else:
             any_rank = is_elemental or typings.is_assumed_rank(data, scope)
             fits = (any_rank or value.rank == data.rank) and _matches(data.typing, value.typing)

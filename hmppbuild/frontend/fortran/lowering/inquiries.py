@@ -16,13 +16,13 @@ from hmppbuild.frontend.fortran.lowering.arithmetic import (
     kind_of,
     multiply,
 )
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Actual, Routine
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import Actual, ProcedureSymbol
 from hmppbuild.frontend.fortran.lowering.values import (
     CHARACTER,
     Axis,
     Computed,
-    Stored,
+    StoredValue,
     Typing,
     Unsupported,
     Value,
@@ -60,8 +60,8 @@ KEYWORDS = {
 }
 
 
-def inquire(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
-    if name == "c_funloc" and actuals and isinstance(actuals[0].value, Routine):
+def inquire(context: FortranContext, name: str, actuals: Sequence[Actual]) -> Value:
+    if name == "c_funloc" and actuals and isinstance(actuals[0].value, ProcedureSymbol):
         address = calls.function_address(context, actuals[0].value)
         return scalar(convert(address, libraries.ADDRESS.type))
     given = intrinsics.bind(name, KEYWORDS[name], actuals)
@@ -86,11 +86,13 @@ def inquire(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
     return scalar(_location(context, name, subject, others))
 
 
-def _address(context: Context, value: Value) -> ir.Expression:
+def _address(context: FortranContext, value: Value) -> ir.Expression:
     return places.address_of(arrays.stored(context, value).place)
 
 
-def _location(context: Context, name: str, subject: Value, others: list[Value]) -> ir.Expression:
+def _location(
+    context: FortranContext, name: str, subject: Value, others: list[Value]
+) -> ir.Expression:
     if name == "c_associated":
         return ir.Intrinsic(name, tuple(map(scalar_of, (subject, *others))), ir.BOOLEAN)
     variable = arrays.stored(context, subject)
@@ -119,17 +121,19 @@ def _location(context: Context, name: str, subject: Value, others: list[Value]) 
     return ir.Intrinsic(name, (address, *addresses), ir.BOOLEAN)
 
 
-def _length(context: Context, string: Value, type_: ir.Type) -> ir.Expression:
+def _length(context: FortranContext, string: Value, type_: ir.Type) -> ir.Expression:
     declared = string.typing.type
     if isinstance(declared, ir.OpaqueType) and declared.size is not None:
         return ir.Integer(declared.size, type_)
     return ir.Intrinsic("len", tuple(arrays.read_whole(context, string)), type_)
 
 
-def _shape(context: Context, name: str, array: Value, dim: Value | None, typing: Typing) -> Value:
+def _shape(
+    context: FortranContext, name: str, array: Value, dim: Value | None, typing: Typing
+) -> Value:
     if not array.rank:
         raise Unsupported(f"`{name}` of what is not known to be an array")
-    is_whole = isinstance(array, Stored) and array.is_whole
+    is_whole = isinstance(array, StoredValue) and array.is_whole
     each: list[ir.Expression] = []
     for axis in array.axes:
         if name == "lbound":

@@ -19,7 +19,7 @@ from hmppbuild.frontend.fortran.lowering import (
     typings,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import binary, constant_of, convert, kind_of
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import Actual
 from hmppbuild.frontend.fortran.lowering.values import CHARACTER, Typing, Unsupported, Value
 from hmppbuild.ir import Operator
@@ -102,7 +102,9 @@ def is_function(name: str) -> bool:
     return any(name in table for table in tables) and not name.startswith(_MODULE_FUNCTIONS)
 
 
-def with_known_kind(context: Context, name: str, nodes: Sequence[syntax.Node]) -> list[syntax.Node]:
+def with_known_kind(
+    context: FortranContext, name: str, nodes: Sequence[syntax.Node]
+) -> list[syntax.Node]:
     """Replace a `kind` argument that cannot be worked out with one that stands for any kind."""
     keywords = _ELEMENTALS[name][2] if name in _ELEMENTALS else ""
     words = (inquiries.KEYWORDS.get(name) or reductions.KEYWORDS.get(name) or keywords).split()
@@ -112,7 +114,9 @@ def with_known_kind(context: Context, name: str, nodes: Sequence[syntax.Node]) -
         if isinstance(node, syntax.Keyword):
             is_kind, node = node.name == "kind", node.value
         if is_kind and typings.constant(context, node) is None:
-            known[position] = syntax.Keyword("kind", syntax.Constant(syntax.Form.NUMBER, "0"))
+            known[position] = syntax.Keyword(
+                "kind", syntax.Constant(syntax.LiteralKind.NUMBER, "0")
+            )
     return known
 
 
@@ -131,12 +135,12 @@ def bind(name: str, keywords: str, actuals: Sequence[Actual]) -> dict[str, Value
     return bound
 
 
-def result_typing(context: Context, base: str, kind: Value | None) -> Typing:
+def result_typing(context: FortranContext, base: str, kind: Value | None) -> Typing:
     number = None if kind is None else (not kind.rank and constant_of(kind.at(()))) or -1
     return typings.intrinsic_typing(base, number, context.options)
 
 
-def function(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
+def function(context: FortranContext, name: str, actuals: Sequence[Actual]) -> Value:
     if name in inquiries.KEYWORDS:
         return inquiries.inquire(context, name, actuals)
     if name in reductions.KEYWORDS:
@@ -155,7 +159,7 @@ def function(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
     return arrays.elementwise(context, typing, operands, _builder(name, typing.type))
 
 
-def _extreme(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
+def _extreme(context: FortranContext, name: str, actuals: Sequence[Actual]) -> Value:
     operator, base = _EXTREMES[name]
     operands = [actual.value for actual in actuals if isinstance(actual.value, Value)]
     if len(operands) < 2 or not all(operand.typing.is_numeric for operand in operands):
@@ -168,7 +172,9 @@ def _extreme(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
     return arrays.elementwise(context, typing, operands, combine)
 
 
-def _typing(context: Context, result: str, operands: list[Value], kind: Value | None) -> Typing:
+def _typing(
+    context: FortranContext, result: str, operands: list[Value], kind: Value | None
+) -> Typing:
     first = operands[0].typing
     is_complex = isinstance(first.type, ir.FloatType) and first.type.complex
     if result == "character":

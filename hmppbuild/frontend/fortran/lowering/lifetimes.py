@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import linkage, statements, typings
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Data, Routine
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import DataObject, ProcedureSymbol
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
-def block(context: Context, construct: syntax.Construct) -> None:
+def block(context: FortranContext, construct: syntax.Construct) -> None:
     assert construct.specification
     scope = context.scope.block(construct.specification)
-    inner = Context(scope, context.origin)
+    inner = FortranContext(scope, context.origin)
     # What the BLOCK does not declare may be an enclosing construct's name, in its bounds too.
     for name, symbol in context.names.items():
         if name not in scope.entities:
             scope.define(name, symbol)
     statements.lower_body(inner, construct.clauses[0].body)
-    context.block += (*prologue(Context(scope, context.origin)), *inner.block)
+    context.block += (*prologue(FortranContext(scope, context.origin)), *inner.block)
 
 
-def prologue(context: Context) -> list[ir.Statement]:
+def prologue(context: FortranContext) -> list[ir.Statement]:
     """Return what comes before a scope's body. Call it after the body has named its variables."""
     scope, span = context.scope, context.span
     mark_bound_procedures(scope)
@@ -34,7 +34,7 @@ def prologue(context: Context) -> list[ir.Statement]:
         if entity.type and entity.type.base in ("type", "class"):
             scope.lookup(entity.name)
     effects: list[ir.Statement] = []
-    dummies = [each for each in map(scope.lookup, scope.dummies) if isinstance(each, Data)]
+    dummies = [each for each in map(scope.lookup, scope.dummies) if isinstance(each, DataObject)]
     outputs = [data for data in dummies if "out" in data.attributes]
     is_main = isinstance(scope.unit, syntax.Procedure) and scope.unit.kind == "program"
     for data in (*outputs, *(() if is_main else scope.locals)):
@@ -52,13 +52,13 @@ def prologue(context: Context) -> list[ir.Statement]:
     return [*scope.prologue, *declared, *effects]
 
 
-def _is_of_unseen_type(data: Data) -> bool:
+def _is_of_unseen_type(data: DataObject) -> bool:
     """Such a type may have a finaliser, unless it is one of MPI's handles."""
     name = data.typing.type.name if isinstance(data.typing.type, ir.OpaqueType) else ""
     return name.startswith("type(") and not name.startswith("type(mpi_")
 
 
-def mark_bound_procedures(scope: Scope) -> None:
+def mark_bound_procedures(scope: FortranScope) -> None:
     """Those that types, pointers and generics for input and output lead to have unseen callers."""
     names = linkage.bound_procedures(scope.specification)
     names.update(
@@ -68,5 +68,5 @@ def mark_bound_procedures(scope: Scope) -> None:
         for name in group.members
     )
     for name in names:
-        if isinstance(routine := scope.specific(name), Routine) and routine.key:
+        if isinstance(routine := scope.specific(name), ProcedureSymbol) and routine.key:
             scope.program.escaping.add(routine.key)

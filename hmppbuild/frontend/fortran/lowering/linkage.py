@@ -7,23 +7,23 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
-def external_name(name: str, options: Options) -> str:
+def external_name(name: str, options: FortranOptions) -> str:
     return f"{name}_" if options.underscoring else name
 
 
-def external_key(procedure: syntax.Procedure, options: Options) -> str:
+def external_key(procedure: syntax.Procedure, options: FortranOptions) -> str:
     if procedure.kind == "program":
         return "MAIN__"
     return procedure.binding or external_name(procedure.name, options)
 
 
-def key_of(procedure: syntax.Procedure, host: Scope, is_interface: bool) -> str:
+def key_of(procedure: syntax.Procedure, host: FortranScope, is_interface: bool) -> str:
     if "module" in procedure.prefixes:
         return _separate_key(procedure, host)
     if is_interface or procedure.binding:
@@ -35,9 +35,9 @@ def key_of(procedure: syntax.Procedure, host: Scope, is_interface: bool) -> str:
     return f"{source}::{host.frame.key.removeprefix(f'{source}::')}::{procedure.name}"
 
 
-def _separate_key(procedure: syntax.Procedure, host: Scope) -> str:
+def _separate_key(procedure: syntax.Procedure, host: FortranScope) -> str:
     """A separate module procedure is named after the module or submodule with its interface."""
-    scope: Scope | None = host
+    scope: FortranScope | None = host
     while scope:
         for interface in scope.specification.interfaces:
             if interface.name == procedure.name:
@@ -47,7 +47,7 @@ def _separate_key(procedure: syntax.Procedure, host: Scope) -> str:
     return procedure.binding or f"__{ancestor}_MOD_{procedure.name}"
 
 
-def is_internal(procedure: syntax.Procedure, host: Scope | None) -> bool:
+def is_internal(procedure: syntax.Procedure, host: FortranScope | None) -> bool:
     """Tell whether no other file can call a procedure by name."""
     if host is None or procedure.binding or entries_of(procedure):
         return False

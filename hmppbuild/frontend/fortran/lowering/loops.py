@@ -17,8 +17,8 @@ from hmppbuild.frontend.fortran.lowering import (
     statements,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import ONE, binary, convert
-from hmppbuild.frontend.fortran.lowering.context import Context, Enclosing
-from hmppbuild.frontend.fortran.lowering.symbols import Data, Foreign, Symbol
+from hmppbuild.frontend.fortran.lowering.context import Enclosing, FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Foreign, Symbol
 from hmppbuild.frontend.fortran.lowering.values import Axis, Typing, Unsupported
 from hmppbuild.frontend.fortran.syntax import Verb
 
@@ -31,14 +31,14 @@ KINDS = {
 }
 
 
-def span_of(context: Context, construct: syntax.Construct) -> ir.Span:
+def span_of(context: FortranContext, construct: syntax.Construct) -> ir.Span:
     span = context.span
     if construct.end_line <= span.end_line:
         return span
     return replace(span, end_line=construct.end_line, end_column=0)
 
 
-def _body(context: Context, construct: syntax.Construct, number: int) -> None:
+def _body(context: FortranContext, construct: syntax.Construct, number: int) -> None:
     clause = construct.clauses[0]
     end_labels, last_label = {construct.end_label}, ""
     for item in reversed(clause.body):
@@ -51,7 +51,7 @@ def _body(context: Context, construct: syntax.Construct, number: int) -> None:
     statements.enclosed(context, enclosing, clause.body)
 
 
-def do(context: Context, construct: syntax.Construct) -> None:
+def do(context: FortranContext, construct: syntax.Construct) -> None:
     head, number = construct.clauses[0].head, next(context.frame.numbers)
     node = head.controls[0] if head.controls else None
     kind = ir.LoopKind.DO
@@ -65,7 +65,7 @@ def do(context: Context, construct: syntax.Construct) -> None:
     with context.nested() as body:
         if isinstance(node, syntax.Iteration) and isinstance(control, ir.Counted):
             is_foreign = isinstance(context.lookup(node.index.name), Foreign)
-            index = Data(control.index.variable, Typing(control.index.type))
+            index = DataObject(control.index.variable, Typing(control.index.type))
             with context.naming({node.index.name: index} if is_foreign else {}):
                 _body(context, construct, number)
         else:
@@ -73,16 +73,16 @@ def do(context: Context, construct: syntax.Construct) -> None:
     context.loop(number, kind, control, body, span_of(context, construct))
 
 
-def _index(context: Context, node: syntax.Identifier) -> ir.Name:
+def _index(context: FortranContext, node: syntax.Identifier) -> ir.Name:
     """An index that an unseen module may own is static, and whatever else reads it is opaque."""
     symbol, span = designators.resolve(context, node.name), context.span_of(node)
-    if isinstance(symbol, Data) and not symbol.rank and "pointer" not in symbol.attributes:
+    if isinstance(symbol, DataObject) and not symbol.rank and "pointer" not in symbol.attributes:
         place = expressions.variable(context, node).place
         if isinstance(place, ir.Name):
             return place
     hosts = symbol.fallback if isinstance(symbol, Foreign) else None
     if (
-        isinstance(hosts, Data)
+        isinstance(hosts, DataObject)
         and isinstance(hosts.variable.type, ir.IntegerType)
         and not hosts.hazard
     ):
@@ -93,7 +93,7 @@ def _index(context: Context, node: syntax.Identifier) -> ir.Name:
     return ir.Name(variable, span)
 
 
-def _counted(context: Context, index: ir.Name, bounds: syntax.Range) -> ir.Counted:
+def _counted(context: FortranContext, index: ir.Name, bounds: syntax.RangeSubscript) -> ir.Counted:
     """Bounds that cannot be modelled cost the code around the loop, and not the loop."""
     ends = (
         convert(statements.tolerant(context, end, index.type), index.type) if end else None
@@ -108,7 +108,9 @@ def _counted(context: Context, index: ir.Name, bounds: syntax.Range) -> ir.Count
 class _Header:
     """The indices and the mask of a DO CONCURRENT or a FORALL."""
 
-    def __init__(self, context: Context, construct: syntax.Construct, is_repeated: bool) -> None:
+    def __init__(
+        self, context: FortranContext, construct: syntax.Construct, is_repeated: bool
+    ) -> None:
         self._context = context
         self._head = head = construct.clauses[0].head
         self._span = span_of(context, construct)
@@ -154,13 +156,15 @@ class _Header:
         return context.loop(number, kind, controls[0], inner, self._span)
 
 
-def _guarded(context: Context, condition: ir.Expression | None, body: Callable[[], None]) -> None:
+def _guarded(
+    context: FortranContext, condition: ir.Expression | None, body: Callable[[], None]
+) -> None:
     with context.nested() as inner:
         body()
     context.block += [ir.If(condition, tuple(inner), (), context.span)] if condition else inner
 
 
-def concurrent(context: Context, construct: syntax.Construct) -> None:
+def concurrent(context: FortranContext, construct: syntax.Construct) -> None:
     header = _Header(context, construct, is_repeated=False)
 
     def turn(number: int) -> None:
@@ -171,14 +175,14 @@ def concurrent(context: Context, construct: syntax.Construct) -> None:
     header.nest(turn)
 
 
-def _locals(context: Context, head: syntax.Statement) -> dict[str, Symbol]:
+def _locals(context: FortranContext, head: syntax.Statement) -> dict[str, Symbol]:
     names: dict[str, Symbol] = {}
     for item in head.items:
         node = item.value if isinstance(item, syntax.Keyword) else item
         outer = (
             designators.resolve(context, node.name) if isinstance(node, syntax.Identifier) else None
         )
-        if not isinstance(outer, Data) or not isinstance(node, syntax.Identifier):
+        if not isinstance(outer, DataObject) or not isinstance(node, syntax.Identifier):
             raise Unsupported("a locality list that was not understood")
         variable = context.variable(node.name, outer.variable.type, ir.Storage.AUTOMATIC)
         variable = replace(variable, addressable=outer.variable.addressable)
@@ -199,7 +203,7 @@ def _mask_type(controls: Sequence[ir.Counted]) -> ir.Type:
     return type_
 
 
-def forall(context: Context, construct: syntax.Construct) -> None:
+def forall(context: FortranContext, construct: syntax.Construct) -> None:
     """Each statement runs over all the indices before the next, under a mask fixed first."""
     body = construct.clauses[0].body
     header = _Header(context, construct, is_repeated=len(body) > 1)
@@ -227,7 +231,7 @@ def forall(context: Context, construct: syntax.Construct) -> None:
         run(item)
 
 
-def outline(context: Context, body: syntax.Body, what: str | None = None) -> None:
+def outline(context: FortranContext, body: syntax.Body, what: str | None = None) -> None:
     """Emit a loop for each in some text that is not modelled, so that none goes uncounted.
 
     Given `what`, each holds an opaque statement. Otherwise they are empty.

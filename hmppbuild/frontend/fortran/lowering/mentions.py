@@ -27,7 +27,7 @@ def pieces_in(*roots: Piece) -> Iterator[Piece]:
                 )
             case syntax.Component():
                 pending.append(piece.base)
-            case syntax.Range():
+            case syntax.RangeSubscript():
                 pending += piece.first, piece.last, piece.step
             case syntax.Keyword():
                 pending.append(piece.value)

@@ -10,22 +10,22 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import entities, libraries, linkage, places, typings
 from hmppbuild.frontend.fortran.lowering.arithmetic import constant_of, kind_of
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
 @dataclass(frozen=True, slots=True)
-class Sharing:
+class SharedStorage:
     overlay: ir.Overlay
     is_static: bool
     is_addressable: bool
     hazard: str
 
 
-class Layout:
-    def __init__(self, scope: Scope) -> None:
+class CommonLayout:
+    def __init__(self, scope: FortranScope) -> None:
         self._scope = scope
         specification = scope.specification
         self._blocks = {name: each.name for each in specification.commons for name in each.members}
@@ -39,10 +39,10 @@ class Layout:
     def is_equivalenced(self, name: str) -> bool:
         return name in self._links
 
-    def sharing(self, name: str) -> Sharing | None:
+    def sharing(self, name: str) -> SharedStorage | None:
         scope = self._scope
         if name in scope.results and len(scope.results) > 1:
-            return Sharing(ir.Overlay(f"{scope.prefix}::result", 0), False, False, "")
+            return SharedStorage(ir.Overlay(f"{scope.prefix}::result", 0), False, False, "")
         if name not in self._links and name not in self._blocks:
             return None
         starts = self._starts(name)
@@ -65,7 +65,7 @@ class Layout:
         hazard = next(filter(None, map(entities.hazard_of, group)), "")
         if not hazard and self._unread.intersection(starts):
             hazard = "equivalenced"
-        return Sharing(ir.Overlay(key, offset), is_static, is_addressable, hazard)
+        return SharedStorage(ir.Overlay(key, offset), is_static, is_addressable, hazard)
 
     def _starts(self, name: str) -> dict[str, int | None]:
         """Return where each variable that is equivalenced with one starts, counting from it."""
@@ -113,7 +113,9 @@ class Layout:
         dimensions = places.dimensions_of(self._type(node.base.name))
         if len(dimensions) != len(node.arguments):
             return None
-        context = Context(self._scope, entities.entity_of(self._scope, node.base.name).origin)
+        context = FortranContext(
+            self._scope, entities.entity_of(self._scope, node.base.name).origin
+        )
         offset = 0
         for dimension, subscript in zip(dimensions, node.arguments, strict=True):
             steps = _difference(typings.constant(context, subscript), constant_of(dimension.lower))

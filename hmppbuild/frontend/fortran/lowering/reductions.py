@@ -8,7 +8,7 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.frontend.fortran.lowering import arithmetic, arrays, expressions, intrinsics
 from hmppbuild.frontend.fortran.lowering.arithmetic import binary, constant_of, convert
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import Actual
 from hmppbuild.frontend.fortran.lowering.values import (
     CHARACTER,
@@ -57,7 +57,7 @@ KEYWORDS = {
 _OF_SCALARS = ("spread", "transfer", "trim", "repeat")
 
 
-def transform(context: Context, name: str, actuals: Sequence[Actual]) -> Value:
+def transform(context: FortranContext, name: str, actuals: Sequence[Actual]) -> Value:
     given = intrinsics.bind(name, KEYWORDS[name], actuals)
     if "dim" in given and given["dim"].typing.is_logical:
         given["mask"] = given.pop("dim")
@@ -115,7 +115,7 @@ def _result(name: str, given: dict[str, Value], integer: Typing) -> tuple[Typing
     return typing, reduced
 
 
-def _dot_product(context: Context, left: Value, right: Value) -> Value:
+def _dot_product(context: FortranContext, left: Value, right: Value) -> Value:
     is_logical, type_ = left.typing.is_logical, left.typing.type
 
     def term(a: ir.Expression, b: ir.Expression) -> ir.Expression:
@@ -140,7 +140,7 @@ def _identity(operator: Operator, type_: ir.Type) -> ir.Expression:
 
 
 def _accumulate(
-    context: Context, name: str, operator: Operator, array: Value, mask: Value | None
+    context: FortranContext, name: str, operator: Operator, array: Value, mask: Value | None
 ) -> Value:
     typing = replace(array.typing, polymorphic=False)
     total = context.keep(_identity(operator, typing.type), name)

@@ -21,26 +21,32 @@ from hmppbuild.frontend.fortran.lowering import (
     typings,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import convert
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import (
     Actual,
     Alias,
     Builtin,
-    Data,
+    DataObject,
     Derived,
     Foreign,
     Generic,
-    Routine,
+    ProcedureSymbol,
     StatementFunction,
     Symbol,
 )
-from hmppbuild.frontend.fortran.lowering.values import Stored, Typing, Unsupported, Value, scalar
+from hmppbuild.frontend.fortran.lowering.values import (
+    StoredValue,
+    Typing,
+    Unsupported,
+    Value,
+    scalar,
+)
 from hmppbuild.ir import walk
 
 _LARGEST_SUBSTITUTION = 16
 
 
-def apply(context: Context, node: syntax.Apply) -> Value:
+def apply(context: FortranContext, node: syntax.Apply) -> Value:
     base = node.base
     if isinstance(base, syntax.Identifier):
         symbol = context.lookup(base.name)
@@ -49,13 +55,13 @@ def apply(context: Context, node: syntax.Apply) -> Value:
     if isinstance(base, syntax.Component):
         owner = expressions.lower(context, base.base)
         derived = owner.typing.derived
-        if derived and not isinstance(entities.member(derived, base.name), Data):
+        if derived and not isinstance(entities.member(derived, base.name), DataObject):
             return _required(_invoke_bound(context, owner, base, node, is_function=True))
         return designators.subscript(context, designators.component(context, owner, base), node)
     return designators.subscript(context, expressions.lower(context, base), node)
 
 
-def call(context: Context, node: syntax.Node) -> None:
+def call(context: FortranContext, node: syntax.Node) -> None:
     if isinstance(node, syntax.Identifier | syntax.Component):
         node = syntax.Apply(node, (), node.start, node.end)
     match node:
@@ -74,22 +80,22 @@ def _required(result: Value | None) -> Value:
 
 
 def _is_subscripted(symbol: Symbol | None, node: syntax.Apply) -> bool:
-    if isinstance(symbol, Alias) or (isinstance(symbol, Data) and symbol.rank):
+    if isinstance(symbol, Alias) or (isinstance(symbol, DataObject) and symbol.rank):
         return True
-    is_substring = any(isinstance(argument, syntax.Range) for argument in node.arguments)
-    return is_substring and (symbol is None or isinstance(symbol, Data))
+    is_substring = any(isinstance(argument, syntax.RangeSubscript) for argument in node.arguments)
+    return is_substring and (symbol is None or isinstance(symbol, DataObject))
 
 
 def _invoke(
-    context: Context, symbol: Symbol | None, name: str, node: syntax.Apply, is_function: bool
+    context: FortranContext, symbol: Symbol | None, name: str, node: syntax.Apply, is_function: bool
 ) -> Value | None:
     span = context.span_of(node)
     if isinstance(symbol, StatementFunction):
         return _expand(context, symbol, name, node)
-    is_dummy = isinstance(symbol, Data) and symbol.variable.storage is ir.Storage.REFERENCE
+    is_dummy = isinstance(symbol, DataObject) and symbol.variable.storage is ir.Storage.REFERENCE
     is_open = (
         symbol is None
-        or isinstance(symbol, Data)
+        or isinstance(symbol, DataObject)
         or (isinstance(symbol, Foreign) and not symbol.certain and not symbol.fallback)
     )
     is_builtin = intrinsics.is_function if is_function else subroutines.is_subroutine
@@ -116,32 +122,41 @@ def _invoke(
         case Derived():
             given = [each.value for each in actuals if isinstance(each.value, Value)]
             return constructors.structure(context, symbol, given)
-        case Routine():
+        case ProcedureSymbol():
             return calls.invoke(context, symbol, name, actuals, span, is_function)
-        case None | Data() | Foreign():
+        case None | DataObject() | Foreign():
             routine = _undeclared(context, symbol, name, actuals)
             return calls.invoke(context, routine, name, actuals, span, is_function)
     raise Unsupported(f"`{name}`, which is not a procedure")
 
 
 def _undeclared(
-    context: Context, symbol: Data | Foreign | None, name: str, actuals: Sequence[Actual]
-) -> Routine:
+    context: FortranContext,
+    symbol: DataObject | Foreign | None,
+    name: str,
+    actuals: Sequence[Actual],
+) -> ProcedureSymbol:
     """Describe a procedure that is known only from being called."""
     key = linkage.external_name(name, context.options)
-    if isinstance(symbol, Data):
+    if isinstance(symbol, DataObject):
         is_dummy = symbol.variable.storage is ir.Storage.REFERENCE
-        return Routine(name, key, result=symbol.typing, through=symbol if is_dummy else None)
+        return ProcedureSymbol(
+            name, key, result=symbol.typing, through=symbol if is_dummy else None
+        )
     if isinstance(symbol, Foreign):
         if not symbol.is_library:
             context.emit(ir.Opaque(symbol.what, arguments.places_of(actuals), context.span))
-        return Routine(name, linkage.external_name(symbol.name, context.options))
+        return ProcedureSymbol(name, linkage.external_name(symbol.name, context.options))
     entity = syntax.Entity(name, context.origin)
-    return Routine(name, key, result=typings.typing_of(context.scope, entity))
+    return ProcedureSymbol(name, key, result=typings.typing_of(context.scope, entity))
 
 
 def _invoke_bound(
-    context: Context, owner: Value, base: syntax.Component, node: syntax.Apply, is_function: bool
+    context: FortranContext,
+    owner: Value,
+    base: syntax.Component,
+    node: syntax.Apply,
+    is_function: bool,
 ) -> Value | None:
     """Call a type-bound procedure, or one that a component points to."""
     span, derived = context.span_of(node), owner.typing.derived
@@ -149,23 +164,23 @@ def _invoke_bound(
         raise Unsupported(f"`{span.text}`, a procedure of a type that was not seen")
     actuals = arguments.lower(context, node.arguments, is_tolerant=False)
     component = entities.member(derived, base.name)
-    if isinstance(component, Routine):
+    if isinstance(component, ProcedureSymbol):
         pointer = designators.component(context, owner, base)
-        assert isinstance(pointer, Stored)
+        assert isinstance(pointer, StoredValue)
         entity = next(
             each
             for type_ in derived.lineage()
             for each in type_.definition.components
             if each.name == base.name
         )
-        passing = syntax.Binding(base.name, "", entity.attributes, entity.binding or "")
+        passing = syntax.TypeBoundProcedure(base.name, "", entity.attributes, entity.binding or "")
         actuals = generics.with_object(passing, component, owner, actuals)
         return calls.invoke(context, component, base.name, actuals, span, is_function, pointer)
     routine, actuals = generics.resolve_bound(owner, base.name, actuals)
     return calls.invoke(context, routine, base.name, actuals, span, is_function)
 
 
-def defined_operation(context: Context, name: str, operands: Sequence[Value]) -> Value:
+def defined_operation(context: FortranContext, name: str, operands: Sequence[Value]) -> Value:
     actuals = [Actual(operand) for operand in operands]
     routine = generics.resolve_operator(context, name, actuals)
     if routine is None:
@@ -173,7 +188,7 @@ def defined_operation(context: Context, name: str, operands: Sequence[Value]) ->
     return _required(calls.invoke(context, routine, routine.name, actuals, context.header, True))
 
 
-def define_statement_function(context: Context, statement: syntax.Statement) -> bool:
+def define_statement_function(context: FortranContext, statement: syntax.Statement) -> bool:
     """Take an assignment as the definition of a statement function, if that is what it is."""
     target = statement.items[0]
     if not (isinstance(target, syntax.Apply) and isinstance(target.base, syntax.Identifier)):
@@ -181,7 +196,7 @@ def define_statement_function(context: Context, statement: syntax.Statement) -> 
     name, scope = target.base.name, context.scope
     dummies = tuple(each.name for each in target.arguments if isinstance(each, syntax.Identifier))
     symbol = context.lookup(name)
-    is_scalar = symbol is None or (isinstance(symbol, Data) and not symbol.rank)
+    is_scalar = symbol is None or (isinstance(symbol, DataObject) and not symbol.rank)
     if not is_scalar or len(dummies) != len(target.arguments) or name in scope.dummies:
         return False
     scope.define(name, StatementFunction(statement, dummies, scope))
@@ -190,7 +205,7 @@ def define_statement_function(context: Context, statement: syntax.Statement) -> 
 
 def _declared_typing(function: StatementFunction, name: str) -> Typing:
     symbol = function.scope.lookup(name)
-    if isinstance(symbol, Data):
+    if isinstance(symbol, DataObject):
         return symbol.typing
     typing = typings.typing_of(function.scope, entities.entity_of(function.scope, name))
     if typing is None:
@@ -198,10 +213,12 @@ def _declared_typing(function: StatementFunction, name: str) -> Typing:
     return typing
 
 
-def _expand(context: Context, function: StatementFunction, name: str, node: syntax.Apply) -> Value:
+def _expand(
+    context: FortranContext, function: StatementFunction, name: str, node: syntax.Apply
+) -> Value:
     if len(node.arguments) != len(function.dummies):
         raise Unsupported(f"the statement function `{name}`, with other arguments than it takes")
-    inner = Context(function.scope, function.definition.origin)
+    inner = FortranContext(function.scope, function.definition.origin)
     inner.frame, inner.block = context.frame, context.block
     for dummy, argument in zip(function.dummies, node.arguments, strict=True):
         typing = _declared_typing(function, dummy)
@@ -212,7 +229,7 @@ def _expand(context: Context, function: StatementFunction, name: str, node: synt
     return scalar(result, typing)
 
 
-def _small(context: Context, value: ir.Expression, name: str) -> ir.Expression:
+def _small(context: FortranContext, value: ir.Expression, name: str) -> ir.Expression:
     """Integers are substituted, to keep subscripts affine, unless they would grow too large."""
     size = len(list(islice(walk.subexpressions(value), _LARGEST_SUBSTITUTION + 1)))
     limit = _LARGEST_SUBSTITUTION if isinstance(value.type, ir.IntegerType) else 1

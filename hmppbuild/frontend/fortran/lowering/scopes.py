@@ -12,39 +12,39 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import entities, libraries, linkage, mentions, overlays
-from hmppbuild.frontend.fortran.lowering.context import Frame
-from hmppbuild.frontend.fortran.lowering.spans import Spans
+from hmppbuild.frontend.fortran.lowering.context import ProcedureState
+from hmppbuild.frontend.fortran.lowering.spans import FortranSpans
 from hmppbuild.frontend.fortran.lowering.symbols import (
-    Data,
+    DataObject,
     Derived,
     Foreign,
     Generic,
     Namelist,
-    Routine,
+    ProcedureSymbol,
     Symbol,
 )
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 
 # These may be said of a name that another scope declares.
 _QUALIFIERS = frozenset(("public", "private", "volatile", "asynchronous", "namelist"))
 _LONGEST_LAZY_CHAIN = 8
 
 
-class Program:
+class VisibleUnits:
     """The file that is lowered, and the modules that it can reach."""
 
     def __init__(self, file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) -> None:
         self.file = file
-        self.spans = Spans(file.rewrites)
+        self.spans = FortranSpans(file.rewrites)
         self.annotations = {(note.file, note.line): note for note in file.annotations}
         self.escaping: set[str] = set()
         self.are_types_exact = True
         """False once two names of one object may have different types in the IR."""
         self._own = {module.name: module for module in file.modules}
         self._modules = modules
-        self._scopes: dict[str, Scope | None] = {}
+        self._scopes: dict[str, FortranScope | None] = {}
 
-    def module(self, name: str) -> Scope | None:
+    def module(self, name: str) -> FortranScope | None:
         if name not in self._scopes:
             self._scopes[name] = None
             if module := self._own.get(name) or self._modules.get(name):
@@ -53,25 +53,27 @@ class Program:
                 if module.parent and not host:
                     missing = (*specification.missing, module.parent)
                     specification = replace(specification, missing=missing)
-                frame = Frame(f"__{name.replace('@', '.')}_MOD")
-                self._scopes[name] = Scope(self, module.options, module, specification, host, frame)
+                frame = ProcedureState(f"__{name.replace('@', '.')}_MOD")
+                self._scopes[name] = FortranScope(
+                    self, module.options, module, specification, host, frame
+                )
         return self._scopes[name]
 
-    def external(self, procedure: syntax.Procedure) -> Scope:
+    def external(self, procedure: syntax.Procedure) -> FortranScope:
         options = self.file.options
-        frame = Frame(linkage.external_key(procedure, options))
-        return Scope(self, options, procedure, procedure.specification, None, frame)
+        frame = ProcedureState(linkage.external_key(procedure, options))
+        return FortranScope(self, options, procedure, procedure.specification, None, frame)
 
 
-class Scope:
+class FortranScope:
     def __init__(
         self,
-        program: Program,
-        options: Options,
+        program: VisibleUnits,
+        options: FortranOptions,
         unit: syntax.Module | syntax.Procedure | None,
         specification: syntax.Specification,
-        host: Scope | None,
-        frame: Frame,
+        host: FortranScope | None,
+        frame: ProcedureState,
         is_interface: bool = False,
     ) -> None:
         """`unit` is None for a BLOCK."""
@@ -92,7 +94,7 @@ class Scope:
         for procedure in linkage.definitions_in(unit):
             if procedure.kind != "procedure":
                 self.procedures[procedure.name] = procedure
-        self.locals: list[Data] = []
+        self.locals: list[DataObject] = []
         """The automatic variables that have been asked for, each after those that it needs."""
         self.prologue: list[ir.Statement] = []
         """What the bounds of its variables need to be run first."""
@@ -101,11 +103,11 @@ class Scope:
         self._depth = 0
         self._own: dict[str, Symbol | None] = {}
         self._visible: dict[str, Symbol | None] = {}
-        self._inner: dict[int, tuple[syntax.Procedure, Scope]] = {}
+        self._inner: dict[int, tuple[syntax.Procedure, FortranScope]] = {}
 
     @cached_property
-    def overlays(self) -> overlays.Layout:
-        return overlays.Layout(self)
+    def overlays(self) -> overlays.CommonLayout:
+        return overlays.CommonLayout(self)
 
     @cached_property
     def captured(self) -> frozenset[str]:
@@ -119,13 +121,13 @@ class Scope:
             return set()
         return mentions.bare_names(self.unit).union(self.entities)
 
-    def inner(self, procedure: syntax.Procedure) -> Scope:
+    def inner(self, procedure: syntax.Procedure) -> FortranScope:
         """Return the scope of a procedure that this one contains, or has an interface body for."""
         if id(procedure) not in self._inner:
             is_interface = any(procedure is body for body in self.specification.interfaces)
-            frame = Frame(linkage.key_of(procedure, self, is_interface))
+            frame = ProcedureState(linkage.key_of(procedure, self, is_interface))
             whole = self._completed(procedure) if procedure.kind == "procedure" else procedure
-            inner = Scope(
+            inner = FortranScope(
                 self.program, self.options, whole, whole.specification, self, frame, is_interface
             )
             self._inner[id(procedure)] = procedure, inner
@@ -134,7 +136,7 @@ class Scope:
     def _completed(self, body: syntax.Procedure) -> syntax.Procedure:
         """Give a separate module procedure the declarations of its interface."""
         routine = self.specific(body.name)
-        if not (isinstance(routine, Routine) and routine.interface):
+        if not (isinstance(routine, ProcedureSymbol) and routine.interface):
             return replace(body, failure="its interface is in a module whose source was not seen")
         interface = routine.interface[0]
         declared, own = interface.specification, body.specification
@@ -149,8 +151,8 @@ class Scope:
             body, dummies=interface.dummies, result=interface.result, specification=specification
         )
 
-    def block(self, specification: syntax.Specification) -> Scope:
-        return Scope(self.program, self.options, None, specification, self, self.frame)
+    def block(self, specification: syntax.Specification) -> FortranScope:
+        return FortranScope(self.program, self.options, None, specification, self, self.frame)
 
     def define(self, name: str, symbol: Symbol) -> None:
         self._own[name] = self._visible[name] = symbol
@@ -177,17 +179,17 @@ class Scope:
         if self.host and (symbol is None or is_doubt or isinstance(symbol, Generic)):
             outer = self.host.lookup(name)
         unread = self._unread.get(name)
-        if symbol is None and unread and (outer is None or isinstance(outer, Data)):
+        if symbol is None and unread and (outer is None or isinstance(outer, DataObject)):
             symbol = Foreign(name, f"declared by {unread.what}", certain=False)
         if isinstance(symbol, Foreign):
             return replace(symbol, hidden=outer)
         symbol = _united(symbol, outer) if symbol else outer
         entity = self.entities.get(name)
-        if entity and isinstance(symbol, Data) and not symbol.hazard:
+        if entity and isinstance(symbol, DataObject) and not symbol.hazard:
             return replace(symbol, hazard=entities.hazard_of(entity))
         return symbol
 
-    def _local(self, name: str, visited: frozenset[Scope]) -> Symbol | None:
+    def _local(self, name: str, visited: frozenset[FortranScope]) -> Symbol | None:
         """Look among the scope's own names, and those that it has from modules."""
         symbol = self.declared(name)
         groups = [group for group in self.specification.generics if group.name == name]
@@ -203,7 +205,9 @@ class Scope:
             symbol = symbol or libraries.from_missing_text(source, name)
         return symbol
 
-    def _used(self, use: syntax.Use, name: str, visited: frozenset[Scope]) -> list[Symbol]:
+    def _used(
+        self, use: syntax.UseStatement, name: str, visited: frozenset[FortranScope]
+    ) -> list[Symbol]:
         remotes = [remote for local, remote in use.names if local == name]
         is_listed = bool(remotes)
         if not is_listed:
@@ -225,7 +229,7 @@ class Scope:
                 found.append(symbol)
         return found
 
-    def _exported(self, name: str, visited: frozenset[Scope]) -> Symbol | None:
+    def _exported(self, name: str, visited: frozenset[FortranScope]) -> Symbol | None:
         key = f"exported {name}"
         if key not in self._visible:
             symbol = self._local(name, visited) if self.is_public(name) else None
@@ -276,7 +280,7 @@ class Scope:
             return entities.declare(self, name)
         unit = self.unit
         if isinstance(unit, syntax.Procedure) and unit.kind != "program" and unit.name == name:
-            return None if self.host else Routine(name, self.frame.key, (unit, self))
+            return None if self.host else ProcedureSymbol(name, self.frame.key, (unit, self))
         if entity and isinstance(unit, syntax.Module) and not self.specification.uses:
             return entities.declare(self, name) if self._is_implicit_variable(name) else None
         return None
@@ -285,7 +289,7 @@ class Scope:
         is_generic = any(group.name == name for group in self.specification.generics)
         return not is_generic and not self.host and self.implicit_type(name) is not None
 
-    def implicit_type(self, name: str) -> tuple[syntax.TypeSpec, Scope] | None:
+    def implicit_type(self, name: str) -> tuple[syntax.TypeSpec, FortranScope] | None:
         for letters, type_ in reversed(self.specification.implicit):
             if name[0] in letters:
                 return (type_, self) if type_ else None

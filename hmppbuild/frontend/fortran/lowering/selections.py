@@ -15,15 +15,15 @@ from hmppbuild.frontend.fortran.lowering import (
     statements,
     typings,
 )
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import Alias, Data, Foreign, Symbol
-from hmppbuild.frontend.fortran.lowering.values import Stored, Typing, Unsupported, array_type
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import Alias, DataObject, Foreign, Symbol
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Typing, Unsupported, array_type
 
 _LONGEST_NESTED_CHAIN = 16
 _Branch = tuple[list[ir.Statement], ir.Expression | None, list[ir.Statement], ir.Span]
 
 
-def if_(context: Context, construct: syntax.Construct) -> None:
+def if_(context: FortranContext, construct: syntax.Construct) -> None:
     branches: list[_Branch] = []
     for clause in construct.clauses:
         head = clause.head
@@ -36,7 +36,7 @@ def if_(context: Context, construct: syntax.Construct) -> None:
     _chain(context, branches)
 
 
-def _chain(context: Context, branches: list[_Branch]) -> None:
+def _chain(context: FortranContext, branches: list[_Branch]) -> None:
     """A long chain of ELSE IF is laid flat, so that the IR's depth stays that of the text."""
     if len(branches) <= _LONGEST_NESTED_CHAIN:
         rest: list[ir.Statement] = []
@@ -53,7 +53,7 @@ def _chain(context: Context, branches: list[_Branch]) -> None:
     context.emit(ir.Label(end, context.span))
 
 
-def select_case(context: Context, construct: syntax.Construct) -> None:
+def select_case(context: FortranContext, construct: syntax.Construct) -> None:
     head, *cases = construct.clauses
     value = statements.tolerant(context, head.head.controls[0], ir.INT)
     number = next(context.frame.numbers)
@@ -68,11 +68,11 @@ def select_case(context: Context, construct: syntax.Construct) -> None:
 
 
 def _ranges(
-    context: Context, nodes: tuple[syntax.Node, ...]
+    context: FortranContext, nodes: tuple[syntax.Node, ...]
 ) -> tuple[tuple[int | None, int | None], ...]:
     ranges = []
     for node in nodes:
-        ends = (node.first, node.last) if isinstance(node, syntax.Range) else (node, node)
+        ends = (node.first, node.last) if isinstance(node, syntax.RangeSubscript) else (node, node)
         low, high = (typings.constant(context, end) if end else None for end in ends)
         if (ends[0] and low is None) or (ends[1] and high is None):
             return ()
@@ -80,7 +80,7 @@ def _ranges(
     return tuple(ranges)
 
 
-def _association(context: Context, node: syntax.Node) -> tuple[str, Alias | Foreign]:
+def _association(context: FortranContext, node: syntax.Node) -> tuple[str, Alias | Foreign]:
     """Resolve a selector as it is now: later changes to its subscripts or pointers do not count."""
     assert isinstance(node, syntax.Keyword)
     name, start = node.name, len(context.block)
@@ -101,12 +101,15 @@ def _association(context: Context, node: syntax.Node) -> tuple[str, Alias | Fore
     roots = [each for each in mentions.pieces_in(node.value) if isinstance(each, syntax.Identifier)]
     symbols = (context.lookup(root.name) for root in roots)
     hazard = next(
-        (each.hazard for each in symbols if isinstance(each, Data | Alias) and each.hazard), ""
+        (each.hazard for each in symbols if isinstance(each, DataObject | Alias) and each.hazard),
+        "",
     )
-    return name, Alias(Stored(variable.typing, place, part=variable.part), hazard)
+    return name, Alias(StoredValue(variable.typing, place, part=variable.part), hazard)
 
 
-def _pointed_at(context: Context, name: str, variable: Stored, typing: Typing) -> ir.Place:
+def _pointed_at(
+    context: FortranContext, name: str, variable: StoredValue, typing: Typing
+) -> ir.Place:
     type_ = array_type(
         typing.type if variable.part is None else ir.scalar_of(variable.place.type), variable.rank
     )
@@ -115,7 +118,7 @@ def _pointed_at(context: Context, name: str, variable: Stored, typing: Typing) -
     return ir.Dereference(pointer, type_, variable.place.span)
 
 
-def associate(context: Context, construct: syntax.Construct) -> None:
+def associate(context: FortranContext, construct: syntax.Construct) -> None:
     clause = construct.clauses[0]
     if not all(isinstance(node, syntax.Keyword) for node in clause.head.controls):
         raise Unsupported("an `associate` that was not understood")
@@ -124,7 +127,7 @@ def associate(context: Context, construct: syntax.Construct) -> None:
         statements.lower_body(context, clause.body)
 
 
-def select_type(context: Context, construct: syntax.Construct) -> None:
+def select_type(context: FortranContext, construct: syntax.Construct) -> None:
     head, *guards = construct.clauses
     if not isinstance(head.head.controls[0], syntax.Keyword):
         raise Unsupported("a `select type` that was not understood")
@@ -147,12 +150,12 @@ def select_type(context: Context, construct: syntax.Construct) -> None:
 
 
 def _narrowed(
-    context: Context, name: str, selector: Alias | Foreign, guard: syntax.Statement
+    context: FortranContext, name: str, selector: Alias | Foreign, guard: syntax.Statement
 ) -> Symbol:
     if not guard.controls or isinstance(selector, Foreign):
         return selector
     variable = selector.value
-    assert isinstance(variable, Stored)
+    assert isinstance(variable, StoredValue)
     typing = replace(typings.named(context, guard.controls[0]), polymorphic=guard.name == "class")
     if typing.type == variable.typing.type:
         return replace(selector, value=replace(variable, typing=typing))
@@ -165,6 +168,10 @@ def _narrowed(
         assert isinstance(address.type, ir.PointerType)
         return replace(
             selector,
-            value=Stored(typing, ir.Dereference(address, address.type.target, variable.place.span)),
+            value=StoredValue(
+                typing, ir.Dereference(address, address.type.target, variable.place.span)
+            ),
         )
-    return replace(selector, value=Stored(typing, _pointed_at(context, name, variable, typing)))
+    return replace(
+        selector, value=StoredValue(typing, _pointed_at(context, name, variable, typing))
+    )

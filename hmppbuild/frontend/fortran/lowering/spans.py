@@ -5,18 +5,18 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from hmppbuild import ir
-from hmppbuild.frontend.fortran.syntax import Origin, Rewrite
+from hmppbuild.frontend.fortran.syntax import ExpandedLine, StatementText
 
 _TOKEN = re.compile(r"\w+|\S")
 _LONGEST_ALIGNED_LINE = 2000
 _Stretch = tuple[int, int, int, int, bool]
 
 
-class Spans:
-    def __init__(self, rewrites: tuple[Rewrite, ...]) -> None:
+class FortranSpans:
+    def __init__(self, rewrites: tuple[ExpandedLine, ...]) -> None:
         self._rewrites = {(rewrite.file, rewrite.line): rewrite for rewrite in rewrites}
 
-    def of(self, origin: Origin, start: int, end: int, keeps_text: bool = True) -> ir.Span:
+    def of(self, origin: StatementText, start: int, end: int, keeps_text: bool = True) -> ir.Span:
         if end <= start:
             start, end = 0, len(origin.text)
         line, column = _locate(origin.pieces, start)
@@ -41,7 +41,7 @@ def _locate(pieces: tuple[int, ...], offset: int) -> tuple[int, int]:
     return line, column and column + offset - start
 
 
-def _as_written(rewrite: Rewrite, column: int) -> tuple[int, int, bool]:
+def _as_written(rewrite: ExpandedLine, column: int) -> tuple[int, int, bool]:
     """Return the first and last column of what became a column, and whether a macro did it."""
     for start, end, first, last, macro in _alignment(rewrite):
         if start < column <= end:
@@ -52,7 +52,7 @@ def _as_written(rewrite: Rewrite, column: int) -> tuple[int, int, bool]:
 
 
 @lru_cache(maxsize=64)
-def _alignment(rewrite: Rewrite) -> list[_Stretch]:
+def _alignment(rewrite: ExpandedLine) -> list[_Stretch]:
     if len(rewrite.expanded) + len(rewrite.written) > _LONGEST_ALIGNED_LINE:
         return []
     expanded, written = (list(_TOKEN.finditer(t)) for t in (rewrite.expanded, rewrite.written))

@@ -20,13 +20,13 @@ from hmppbuild.frontend.fortran.lowering import (
     transfers,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import ZERO, binary
-from hmppbuild.frontend.fortran.lowering.context import Context, Enclosing
+from hmppbuild.frontend.fortran.lowering.context import Enclosing, FortranContext
 from hmppbuild.frontend.fortran.lowering.values import Unsupported
 from hmppbuild.frontend.fortran.syntax import Verb
 from hmppbuild.ir import Operator
 
 
-def lower_body(context: Context, body: syntax.Body) -> None:
+def lower_body(context: FortranContext, body: syntax.Body) -> None:
     for item in body:
         head = item if isinstance(item, syntax.Statement) else item.clauses[0].head
         context.origin = head.origin
@@ -46,7 +46,7 @@ def lower_body(context: Context, body: syntax.Body) -> None:
                 loops.outline(context, (item,), str(error))
 
 
-def _leave_anyhow(context: Context, construct: syntax.Construct) -> None:
+def _leave_anyhow(context: FortranContext, construct: syntax.Construct) -> None:
     """Keep the ways out of a construct that is not modelled, and the labels in it."""
     for piece in mentions.pieces_in(construct):
         if isinstance(piece, syntax.Construct):
@@ -62,19 +62,19 @@ def _leave_anyhow(context: Context, construct: syntax.Construct) -> None:
                 context.emit(ir.If(taken, tuple(way_out), (), context.span))
 
 
-def label(context: Context, name: str) -> None:
+def label(context: FortranContext, name: str) -> None:
     """Every label is emitted. Those that nothing jumps to are taken out afterwards."""
     if name:
         context.emit(ir.Label(name, context.span))
 
 
-def enclosed(context: Context, enclosing: Enclosing, body: syntax.Body) -> None:
+def enclosed(context: FortranContext, enclosing: Enclosing, body: syntax.Body) -> None:
     context.frame.enclosing.append(enclosing)
     lower_body(context, body)
     context.frame.enclosing.pop()
 
 
-def tolerant(context: Context, node: syntax.Node, type_: ir.Type) -> ir.Expression:
+def tolerant(context: FortranContext, node: syntax.Node, type_: ir.Type) -> ir.Expression:
     """Lower a scalar in a construct's head, which is kept even if the scalar cannot be."""
     start = len(context.block)
     try:
@@ -84,13 +84,13 @@ def tolerant(context: Context, node: syntax.Node, type_: ir.Type) -> ir.Expressi
         return fallback.unknown(context, error, node, type_)
 
 
-def condition(context: Context, node: syntax.Node) -> ir.Expression:
+def condition(context: FortranContext, node: syntax.Node) -> ir.Expression:
     return tolerant(context, node, ir.BOOLEAN)
 
 
-def _construct(context: Context, construct: syntax.Construct) -> None:
+def _construct(context: FortranContext, construct: syntax.Construct) -> None:
     head = construct.clauses[0].head
-    whole: dict[Verb, Callable[[Context, syntax.Construct], None]] = {
+    whole: dict[Verb, Callable[[FortranContext, syntax.Construct], None]] = {
         Verb.DO: loops.do,
         Verb.WHILE: loops.do,
         Verb.CONCURRENT: loops.concurrent,
@@ -114,7 +114,7 @@ def _construct(context: Context, construct: syntax.Construct) -> None:
     return label(context, f"end of {head.name} {number}")
 
 
-def _statement(context: Context, statement: syntax.Statement) -> None:
+def _statement(context: FortranContext, statement: syntax.Statement) -> None:
     match statement.verb:
         case Verb.ASSIGN:
             assignments.assignment(context, statement)
@@ -145,13 +145,13 @@ def _statement(context: Context, statement: syntax.Statement) -> None:
             expressions.lower(context, statement.items[0])
 
 
-def _target(context: Context, statement: syntax.Statement) -> Enclosing | None:
+def _target(context: FortranContext, statement: syntax.Statement) -> Enclosing | None:
     outwards = reversed(context.frame.enclosing)
     name = statement.name
     return next((each for each in outwards if (each.name == name if name else each.is_loop)), None)
 
 
-def _leave(context: Context, statement: syntax.Statement) -> None:
+def _leave(context: FortranContext, statement: syntax.Statement) -> None:
     target = _target(context, statement)
     if not target:
         raise Unsupported(f"`{statement.verb.value}` outside the construct that it names")
@@ -163,7 +163,7 @@ def _leave(context: Context, statement: syntax.Statement) -> None:
         )
 
 
-def _branch(context: Context, statement: syntax.Statement) -> None:
+def _branch(context: FortranContext, statement: syntax.Statement) -> None:
     labels = [item.text for item in statement.items if isinstance(item, syntax.Constant)]
     if not statement.controls:
         context.emit(context.jump(labels[0]))

@@ -14,9 +14,9 @@ from hmppbuild.frontend.fortran.lowering import (
     typings,
 )
 from hmppbuild.frontend.fortran.lowering.arithmetic import NULL, convert
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import Actual
-from hmppbuild.frontend.fortran.lowering.values import Stored, Unsupported, scalar_of
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported, scalar_of
 
 _KEYWORDS = {
     "random_number": "harvest",
@@ -42,7 +42,9 @@ def is_subroutine(name: str) -> bool:
     return name in _KEYWORDS or name == "move_alloc"
 
 
-def subroutine(context: Context, name: str, actuals: Sequence[Actual], span: ir.Span) -> None:
+def subroutine(
+    context: FortranContext, name: str, actuals: Sequence[Actual], span: ir.Span
+) -> None:
     if name == "move_alloc":
         return _move_alloc(context, actuals)
     if name == "c_f_pointer":
@@ -54,9 +56,9 @@ def subroutine(context: Context, name: str, actuals: Sequence[Actual], span: ir.
     return context.emit(ir.Call(name, name, passed, None, span))
 
 
-def _move_alloc(context: Context, actuals: Sequence[Actual]) -> None:
+def _move_alloc(context: FortranContext, actuals: Sequence[Actual]) -> None:
     source, target = intrinsics.bind("move_alloc", "from to", actuals).values()
-    if not (isinstance(source, Stored) and isinstance(target, Stored)):
+    if not (isinstance(source, StoredValue) and isinstance(target, StoredValue)):
         raise Unsupported("`move_alloc` of what is not a variable")
     if typings.runs_hidden_code(target.typing):
         raise Unsupported("`move_alloc`, which may call a finaliser")
@@ -67,10 +69,10 @@ def _move_alloc(context: Context, actuals: Sequence[Actual]) -> None:
     context.emit(ir.Reshape(source.place, span))
 
 
-def _c_f_pointer(context: Context, actuals: Sequence[Actual]) -> None:
+def _c_f_pointer(context: FortranContext, actuals: Sequence[Actual]) -> None:
     given = intrinsics.bind("c_f_pointer", "cptr fptr shape?", actuals)
     pointer = given["fptr"]
-    if not (isinstance(pointer, Stored) and pointer.pointer):
+    if not (isinstance(pointer, StoredValue) and pointer.pointer):
         raise Unsupported("`c_f_pointer` on what is not a pointer")
     span = context.span
     if "shape" in given:

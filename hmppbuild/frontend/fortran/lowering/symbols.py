@@ -12,11 +12,11 @@ from hmppbuild.frontend.fortran.lowering.values import Typing, Value
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 
 @dataclass(frozen=True, slots=True)
-class Data:
+class DataObject:
     variable: ir.Variable
     typing: Typing
     attributes: frozenset[str] = frozenset()
@@ -39,21 +39,21 @@ class Alias:
 
 
 @dataclass(frozen=True, slots=True)
-class Routine:
+class ProcedureSymbol:
     name: str
     key: str
-    interface: tuple[syntax.Procedure, Scope] | None = None
+    interface: tuple[syntax.Procedure, FortranScope] | None = None
     """The procedure that declares its arguments, and the scope around that."""
     result: Typing | None = None
     """For a function without an interface."""
-    through: Data | None = None
+    through: DataObject | None = None
     """The dummy argument or pointer that leads to it. It then has no key."""
 
 
 @dataclass(frozen=True, slots=True)
 class Generic:
     name: str
-    specifics: tuple[tuple[Scope, str], ...]
+    specifics: tuple[tuple[FortranScope, str], ...]
     derived: Derived | None = None
     """The type of the same name, whose constructor it extends."""
 
@@ -74,13 +74,13 @@ class BuiltinType:
 class StatementFunction:
     definition: syntax.Statement
     dummies: tuple[str, ...]
-    scope: Scope
+    scope: FortranScope
 
 
 @dataclass(frozen=True, slots=True)
 class Namelist:
     members: tuple[str, ...]
-    scope: Scope
+    scope: FortranScope
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,9 +112,9 @@ class Foreign:
 @dataclass(eq=False, slots=True)
 class Derived:
     definition: syntax.DerivedType
-    scope: Scope
+    scope: FortranScope
     parent: Derived | None
-    members: dict[str, Data | Routine] = field(default_factory=dict)
+    members: dict[str, DataObject | ProcedureSymbol] = field(default_factory=dict)
     """Its own components, as they are asked for."""
 
     def lineage(self) -> Iterator[Derived]:
@@ -130,9 +130,9 @@ class Derived:
 
 
 Symbol = (
-    Data
+    DataObject
     | Alias
-    | Routine
+    | ProcedureSymbol
     | Generic
     | Builtin
     | BuiltinType
@@ -147,7 +147,7 @@ Symbol = (
 class Actual:
     """An actual argument."""
 
-    value: Value | Routine | None
+    value: Value | ProcedureSymbol | None
     """None for the label of an alternate return."""
     keyword: str = ""
     label: str = ""

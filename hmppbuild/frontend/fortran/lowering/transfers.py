@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import arrays, constructors, expressions, fallback, places
-from hmppbuild.frontend.fortran.lowering.context import Context
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.symbols import Namelist
-from hmppbuild.frontend.fortran.lowering.values import Stored, Unsupported, Value
+from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported, Value
 
 _JUMPS = ("err", "end", "eor")
 _RESULTS = ("iostat", "iomsg", "size", "newunit", "id")
 _QUESTIONS = ("unit", "file", "id")
 
 
-def transfer(context: Context, statement: syntax.Statement) -> None:
+def transfer(context: FortranContext, statement: syntax.Statement) -> None:
     _Transfer(context, statement.name).lower(statement)
 
 
 class _Transfer:
-    def __init__(self, context: Context, name: str) -> None:
+    def __init__(self, context: FortranContext, name: str) -> None:
         self._context = context
         self._name = name
         self._writes: list[ir.Place] = []
@@ -75,12 +75,12 @@ class _Transfer:
         value = expressions.lower(context, node)
         is_answer = keyword not in _QUESTIONS if self._name == "inquire" else keyword in _RESULTS
         is_internal = keyword == "unit" and self._name == "write" and value.typing.is_character
-        if (is_answer or is_internal) and isinstance(value, Stored):
+        if (is_answer or is_internal) and isinstance(value, StoredValue):
             return self._set(value)
         return arrays.read_whole(context, value)
 
     def _set(self, value: Value) -> list[ir.Expression]:
-        if not isinstance(value, Stored):
+        if not isinstance(value, StoredValue):
             raise Unsupported("input to what is not a variable")
         self._writes.append(value.place)
         return arrays.read_whole(self._context, value)[1:] if value.rank else [*(value.part or ())]

@@ -9,19 +9,19 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import entities, expressions
 from hmppbuild.frontend.fortran.lowering.arithmetic import ONE, constant_of
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.symbols import BuiltinType, Data, Derived
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.symbols import BuiltinType, DataObject, Derived
 from hmppbuild.frontend.fortran.lowering.values import Axis, Typing, Unsupported
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 
 if TYPE_CHECKING:
-    from hmppbuild.frontend.fortran.lowering.scopes import Scope
+    from hmppbuild.frontend.fortran.lowering.scopes import FortranScope
 
 INTRINSIC_TYPES = ("integer", "logical", "real", "complex", "doubleprecision", "doublecomplex")
 _ASSUMED_RANK = ".."
 
 
-def intrinsic_typing(base: str, kind: int | None, options: Options) -> Typing:
+def intrinsic_typing(base: str, kind: int | None, options: FortranOptions) -> Typing:
     """A kind is a size in bytes, except that x87's kind 10 is stored in 16."""
     if kind is not None and not 0 < kind <= 16:
         return replace(intrinsic_typing(base, None, options), guessed=True)
@@ -33,7 +33,7 @@ def intrinsic_typing(base: str, kind: int | None, options: Options) -> Typing:
     return Typing(ir.FloatType((16 if size == 10 else size) << is_complex, is_complex))
 
 
-def constant(context: Context, node: syntax.Node) -> int | None:
+def constant(context: FortranContext, node: syntax.Node) -> int | None:
     """Return the value of a kind or a length, if it can be worked out."""
     with context.nested():
         try:
@@ -42,7 +42,7 @@ def constant(context: Context, node: syntax.Node) -> int | None:
             return None
 
 
-def resolve(context: Context, spec: syntax.TypeSpec) -> Typing:
+def resolve(context: FortranContext, spec: syntax.TypeSpec) -> Typing:
     if spec.base == "character":
         length = constant(context, spec.kind) if spec.kind else 1
         return Typing(ir.OpaqueType("character", length))
@@ -59,7 +59,7 @@ def resolve(context: Context, spec: syntax.TypeSpec) -> Typing:
     return Typing(ir.OpaqueType(f"{spec.base}({spec.name})"), polymorphic=spec.base == "class")
 
 
-def named(context: Context, node: syntax.Node) -> Typing:
+def named(context: FortranContext, node: syntax.Node) -> Typing:
     """Resolve a type that was read as an expression, as in `type is (real(8))`."""
     kind = None
     if isinstance(node, syntax.Apply) and node.arguments:
@@ -72,24 +72,28 @@ def named(context: Context, node: syntax.Node) -> Typing:
     return resolve(context, syntax.TypeSpec("type", name=node.name))
 
 
-def typing_of(scope: Scope, entity: syntax.Entity) -> Typing | None:
+def typing_of(scope: FortranScope, entity: syntax.Entity) -> Typing | None:
     if entity.type:
-        return resolve(Context(scope, entity.origin), entity.type)
+        return resolve(FortranContext(scope, entity.origin), entity.type)
     if not (implicit := scope.implicit_type(entity.name)):
         return None
-    return resolve(Context(implicit[1], entity.origin), implicit[0])
+    return resolve(FortranContext(implicit[1], entity.origin), implicit[0])
 
 
-def type_of(scope: Scope, entity: syntax.Entity, typing: Typing, is_dummy: bool) -> ir.Type:
+def type_of(scope: FortranScope, entity: syntax.Entity, typing: Typing, is_dummy: bool) -> ir.Type:
     type_, is_pointer = typing.type, "pointer" in entity.attributes
     is_deferred = is_pointer or "allocatable" in entity.attributes
     packed = not {"allocatable", "contiguous"}.isdisjoint(entity.attributes)
-    context = Context(scope, entity.origin)
+    context = FortranContext(scope, entity.origin)
     for dimension in entity.shape or ():
         if is_deferred or getattr(dimension, "name", "") == _ASSUMED_RANK:
             type_ = ir.ArrayType(type_, None, None, descriptor=True, strided=not packed)
             continue
-        ends = dimension if isinstance(dimension, syntax.Range) else syntax.Range(None, dimension)
+        ends = (
+            dimension
+            if isinstance(dimension, syntax.RangeSubscript)
+            else syntax.RangeSubscript(None, dimension)
+        )
         lower = _bound(context, ends.first) if ends.first else ONE
         upper = _bound(context, ends.last) if ends.last else None
         extent = Axis(lower, upper).count if lower and upper else None
@@ -99,12 +103,12 @@ def type_of(scope: Scope, entity: syntax.Entity, typing: Typing, is_dummy: bool)
     return ir.PointerType(type_) if is_pointer else type_
 
 
-def is_assumed_rank(data: Data, scope: Scope) -> bool:
+def is_assumed_rank(data: DataObject, scope: FortranScope) -> bool:
     shape = entities.entity_of(scope, data.variable.name).shape or ()
     return any(getattr(dimension, "name", "") == _ASSUMED_RANK for dimension in shape)
 
 
-def _bound(context: Context, node: syntax.Node) -> ir.Expression | None:
+def _bound(context: FortranContext, node: syntax.Node) -> ir.Expression | None:
     """Types cannot refer to temporaries, so a bound that needs statements is left unknown."""
     with context.nested() as needed:
         try:
@@ -115,13 +119,13 @@ def _bound(context: Context, node: syntax.Node) -> ir.Expression | None:
     return None if needed or not isinstance(value.type, ir.IntegerType) else value
 
 
-def _parts(derived: Derived, seen: set[Derived]) -> list[Data]:
+def _parts(derived: Derived, seen: set[Derived]) -> list[DataObject]:
     """Return the components that a value of the type owns, at every depth."""
     found = []
     for owner in derived.lineage():
         for entity in owner.definition.components:
             data = entities.member(owner, entity.name)
-            if isinstance(data, Data) and "pointer" not in data.attributes:
+            if isinstance(data, DataObject) and "pointer" not in data.attributes:
                 found.append(data)
                 if (inner := data.typing.derived) and inner not in seen:
                     seen.add(inner)

@@ -18,16 +18,16 @@ from hmppbuild.frontend.fortran.lowering import (
     references,
     statements,
 )
-from hmppbuild.frontend.fortran.lowering.context import Context
-from hmppbuild.frontend.fortran.lowering.scopes import Program, Scope
-from hmppbuild.frontend.fortran.lowering.symbols import Data, Foreign, Routine
+from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.scopes import FortranScope, VisibleUnits
+from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Foreign, ProcedureSymbol
 from hmppbuild.frontend.fortran.lowering.values import Unsupported
 from hmppbuild.frontend.fortran.syntax import Verb
 from hmppbuild.ir import walk
 
 
 def lower_file(file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) -> ir.Unit:
-    program = Program(file, modules)
+    program = VisibleUnits(file, modules)
     functions: list[ir.Function] = []
     for module in file.modules:
         if scope := program.module(module.name):
@@ -54,7 +54,7 @@ def _why_unread(statement: syntax.Statement) -> str:
 
 
 def _functions(
-    scope: Scope, written: syntax.Procedure, host_failure: bool = False
+    scope: FortranScope, written: syntax.Procedure, host_failure: bool = False
 ) -> Iterator[ir.Function]:
     """Yield a procedure, its entries, and the procedures that it contains."""
     procedure = scope.unit
@@ -69,14 +69,14 @@ def _functions(
             body = _body(scope, procedure)
             # Its variables are declared last, since contained procedures may name more of them.
             inner = [f for each in procedure.contained for f in _functions(scope.inner(each), each)]
-            body = (*lifetimes.prologue(Context(scope, procedure.origin)), *body)
+            body = (*lifetimes.prologue(FortranContext(scope, procedure.origin)), *body)
         except Unsupported as error:
             failure = f"it has {error}"
         except RecursionError:
             failure = "it is past the limit on the depth of expressions and declarations"
         except Exception as error:
             failure = f"an internal error ({type(error).__name__}: {error})"
-    context = Context(scope, procedure.origin)
+    context = FortranContext(scope, procedure.origin)
     span = replace(
         context.span, end_line=max(procedure.end_line, procedure.origin.line), end_column=0
     )
@@ -100,30 +100,30 @@ def _functions(
     yield from inner
 
 
-def _stand_in(scope: Scope, name: str, owner: str = "") -> ir.Variable:
+def _stand_in(scope: FortranScope, name: str, owner: str = "") -> ir.Variable:
     owner = owner or scope.frame.key
     storage = ir.Storage.AUTOMATIC if name in scope.results else ir.Storage.REFERENCE
     return ir.Variable(f"{owner}::{name}", name, ir.OpaqueType("unknown"), storage, owner)
 
 
-def _variable(scope: Scope, name: str) -> ir.Variable:
+def _variable(scope: FortranScope, name: str) -> ir.Variable:
     match scope.lookup(name):
-        case (Data() as data) | Routine(through=Data() as data):
+        case (DataObject() as data) | ProcedureSymbol(through=DataObject() as data):
             return data.variable
         case Foreign(places=(ir.Name() as place,)):
             return place.variable
     return _stand_in(scope, name)
 
 
-def _body(scope: Scope, procedure: syntax.Procedure) -> ir.Block:
-    context, frame = Context(scope, procedure.origin), scope.frame
+def _body(scope: FortranScope, procedure: syntax.Procedure) -> ir.Block:
+    context, frame = FortranContext(scope, procedure.origin), scope.frame
     for piece in _statements_in(procedure.body):
         if isinstance(piece, syntax.Construct):
             frame.labels.add(piece.end_label)
             continue
         frame.labels.add(piece.label)
         if piece.verb is Verb.ASSIGN and isinstance(value := piece.items[1], syntax.Constant):
-            frame.assigned.update([value.text] if value.form is syntax.Form.LABEL else ())
+            frame.assigned.update([value.text] if value.form is syntax.LiteralKind.LABEL else ())
     frame.labels.discard("")
     frame.assigned &= frame.labels
     if entries := linkage.entries_of(procedure):
@@ -151,7 +151,7 @@ def _statements_in(body: syntax.Body) -> Iterator[syntax.Statement | syntax.Cons
             yield from _statements_in(clause.body)
 
 
-def _without_statement_functions(context: Context, body: syntax.Body) -> syntax.Body:
+def _without_statement_functions(context: FortranContext, body: syntax.Body) -> syntax.Body:
     kept = []
     for number, item in enumerate(body):
         if isinstance(item, syntax.Statement) and item.verb in (Verb.ENTRY, Verb.UNREAD):
@@ -187,7 +187,10 @@ def _pruned(block: ir.Block, targets: set[str], found: set[str]) -> ir.Block:
 
 
 def _outline(
-    context: Context, procedure: syntax.Procedure, failure: str, variables: dict[str, ir.Variable]
+    context: FortranContext,
+    procedure: syntax.Procedure,
+    failure: str,
+    variables: dict[str, ir.Variable],
 ) -> ir.Block:
     """Stand in for a procedure that could not be read. Whatever it names, it may call."""
     scope, span = context.scope, context.span
@@ -208,12 +211,12 @@ def _outline(
     return tuple(context.block)
 
 
-def _entry(scope: Scope, entry: syntax.Procedure) -> ir.Function:
+def _entry(scope: FortranScope, entry: syntax.Procedure) -> ir.Function:
     """The loops are its procedure's. To its callers an entry may do anything."""
     key = linkage.external_key(entry, scope.options)
     if scope.host:
         key = f"{scope.host.frame.key}_{entry.name}"
-    span = Context(scope, entry.origin).span
+    span = FortranContext(scope, entry.origin).span
     parameters = tuple(_stand_in(scope, name, key) for name in entry.dummies)
     result = _stand_in(scope, entry.result, key) if entry.result else None
     touched = tuple(ir.Name(each, span) for each in (*parameters, result) if each)

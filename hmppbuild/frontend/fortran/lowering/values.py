@@ -107,7 +107,7 @@ class Computed:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredValue:
     """A variable, or a part of one."""
 
     typing: Typing
@@ -178,7 +178,7 @@ class Stored:
         return ir.Intrinsic("part", (place, *self.part), self.typing.type)
 
 
-Value = Stored | Computed
+Value = StoredValue | Computed
 
 
 def scalar(expression: ir.Expression, typing: Typing | None = None) -> Computed:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.parsing.expressions import read_expression, read_list
 from hmppbuild.frontend.fortran.parsing.phrases import NAME, NotUnderstood, Phrase
-from hmppbuild.frontend.fortran.syntax import Form, Node, Statement, Verb
+from hmppbuild.frontend.fortran.syntax import LiteralKind, Node, Statement, Verb
 
 _NAME = re.compile(NAME)
 _CONSTRUCT_NAME = re.compile(rf"({NAME}):(?!:)")
@@ -149,7 +149,7 @@ def _counted(phrase: Phrase) -> tuple[Node, ...]:
     bounds = read_list(phrase) if phrase.take("=") else ()
     if len(bounds) not in (2, 3):
         raise NotUnderstood
-    return (syntax.Iteration(index, syntax.Range(*bounds)),)
+    return (syntax.Iteration(index, syntax.RangeSubscript(*bounds)),)
 
 
 def _concurrent(phrase: Phrase) -> tuple[Node, ...]:
@@ -162,7 +162,7 @@ def _concurrent(phrase: Phrase) -> tuple[Node, ...]:
             continue
         index = part.identifier()
         bounds = read_expression(part) if part.take("=") else None
-        if not isinstance(bounds, syntax.Range):
+        if not isinstance(bounds, syntax.RangeSubscript):
             raise NotUnderstood
         controls.append(syntax.Iteration(index, bounds))
     return tuple(controls)
@@ -191,7 +191,7 @@ def _labels(phrase: Phrase) -> tuple[Node, ...]:
     found = [_LABEL.fullmatch(part.code) for part in phrase.split()]
     if not found or not all(found):
         raise NotUnderstood
-    return tuple(syntax.Constant(Form.LABEL, label[1]) for label in found if label)
+    return tuple(syntax.Constant(LiteralKind.LABEL, label[1]) for label in found if label)
 
 
 def _action(rest: Phrase) -> Statement | None:
@@ -227,7 +227,7 @@ def _action(rest: Phrase) -> Statement | None:
         value = read_expression(rest.group())
         return _statement(rest, Verb.ARITHMETIC_IF, controls=(value,), items=_labels(rest))
     if assign := rest.match(_ASSIGN):
-        label = syntax.Constant(Form.LABEL, assign[1])
+        label = syntax.Constant(LiteralKind.LABEL, assign[1])
         return _statement(rest, Verb.ASSIGN, items=(read_expression(rest), label))
     return None
 

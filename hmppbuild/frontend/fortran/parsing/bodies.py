@@ -127,7 +127,7 @@ class BodyReader:
         head, rest = found
         inner = self._simple(rest, actions.is_assignment(rest), depth + 1)
         inner = inner or replace(actions.unread_statement(rest), label="")
-        clause = syntax.Clause(replace(head, label="") if depth else head, (inner,))
+        clause = syntax.Branch(replace(head, label="") if depth else head, (inner,))
         return syntax.Construct((clause,), self._last_line)
 
     def _begin(self, head: Statement, terminator: str) -> None:
@@ -157,7 +157,7 @@ class BodyReader:
 
     def _close(self, end_label: str) -> None:
         closed = self._open.pop()
-        clauses = tuple(syntax.Clause(head, tuple(body)) for head, body in closed.clauses)
+        clauses = tuple(syntax.Branch(head, tuple(body)) for head, body in closed.clauses)
         specification = closed.declarations.freeze() if closed.declarations else None
         construct = syntax.Construct(clauses, self._last_line, end_label, specification)
         self._current.append(construct)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.parsing.expressions import operator_name, read_expression, read_list
 from hmppbuild.frontend.fortran.parsing.phrases import NAME, NotUnderstood, Phrase
-from hmppbuild.frontend.fortran.syntax import Entity, Form, Node, TypeSpec
+from hmppbuild.frontend.fortran.syntax import Entity, LiteralKind, Node, TypeSpec
 
 _BASES = ("integer", "real", "doubleprecision", "doublecomplex", "complex", "logical", "character")
 _ATTRIBUTES = (
@@ -25,7 +25,7 @@ _LETTERS = re.compile(r"([a-z$_])(?:-([a-z$_]))?")
 class Declarations:
     """A `Specification` in the making."""
 
-    uses: list[syntax.Use] = field(default_factory=list)
+    uses: list[syntax.UseStatement] = field(default_factory=list)
     implicit: list[tuple[str, TypeSpec | None]] = field(default_factory=list)
     entities: list[Entity] = field(default_factory=list)
     types: list[syntax.DerivedType] = field(default_factory=list)
@@ -117,7 +117,7 @@ class Declarations:
         for pair in rest.split():
             inner = pair.group()
             pointer = inner.until(",") or inner
-            address = TypeSpec("integer", syntax.Constant(Form.NUMBER, "8"))
+            address = TypeSpec("integer", syntax.Constant(LiteralKind.NUMBER, "8"))
             self.entities.append(_entity(pointer, replace(_blank(rest), type=address)))
             self.entities.append(_entity(inner, _blank(rest, "pointee")))
 
@@ -140,7 +140,7 @@ def read_binding(inner: Phrase) -> str:
     match read_list(inner)[1:]:
         case ():
             return ""
-        case (syntax.Keyword(value=syntax.Constant(form=Form.STRING, text=text)),):
+        case (syntax.Keyword(value=syntax.Constant(form=LiteralKind.STRING, text=text)),):
             return text[1:-1].strip()
     raise NotUnderstood("a `bind` name that is not a plain string")
 
@@ -153,7 +153,7 @@ def read_type(rest: Phrase) -> TypeSpec | None:
             return type_ if base == "type" else TypeSpec(base)
         return TypeSpec(base, name=inner.code.partition("(")[0])
     if rest.take("byte"):
-        return TypeSpec("integer", syntax.Constant(Form.NUMBER, "1"))
+        return TypeSpec("integer", syntax.Constant(LiteralKind.NUMBER, "1"))
     if not (base := rest.take(*_BASES)):
         return None
     if rest.take("*"):
@@ -191,9 +191,11 @@ def _blank(phrase: Phrase, *attributes: str) -> Entity:
 def _starred(base: str, rest: Phrase) -> Node:
     """Read the size in `real*8` as a kind. A complex number's counts both of its parts."""
     digits = rest.match(_DIGITS)
-    size = syntax.Constant(Form.NUMBER, digits[0]) if digits else read_expression(rest.group())
+    size = (
+        syntax.Constant(LiteralKind.NUMBER, digits[0]) if digits else read_expression(rest.group())
+    )
     if base == "complex":
-        return syntax.Operation("/", (size, syntax.Constant(Form.NUMBER, "2")))
+        return syntax.Operation("/", (size, syntax.Constant(LiteralKind.NUMBER, "2")))
     return size
 
 
@@ -249,7 +251,7 @@ def _entity(rest: Phrase, template: Entity) -> Entity:
     return Entity(name, template.origin, type_, attributes, shape, value, template.binding)
 
 
-def _use(rest: Phrase) -> syntax.Use:
+def _use(rest: Phrase) -> syntax.UseStatement:
     rest.until("::")
     module = rest.name()
     only = bool(rest.take(",only:"))
@@ -259,7 +261,7 @@ def _use(rest: Phrase) -> syntax.Use:
     for part in rest.split():
         local = part.until("=>") or part
         names.append((generic_name(local), generic_name(part)))
-    return syntax.Use(module, only, tuple(names))
+    return syntax.UseStatement(module, only, tuple(names))
 
 
 def _implicit(rest: Phrase) -> list[tuple[str, TypeSpec | None]]:

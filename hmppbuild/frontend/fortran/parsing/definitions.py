@@ -72,7 +72,7 @@ def read_derived_type(heading: Phrase, members: Iterable[Phrase], into: Declarat
     if found[3]:
         into.unread.append(syntax.Unread("a type with parameters", (name,)))
     components: list[syntax.Entity] = []
-    bindings: list[syntax.Binding] = []
+    bindings: list[syntax.TypeBoundProcedure] = []
     generics: list[syntax.Group] = []
     finalisers: list[str] = []
     in_bindings = False
@@ -98,7 +98,7 @@ def read_derived_type(heading: Phrase, members: Iterable[Phrase], into: Declarat
     into.types.append(syntax.DerivedType(name, parent[1] if parent else "", *parts))
 
 
-def _bindings(rest: Phrase) -> list[syntax.Binding]:
+def _bindings(rest: Phrase) -> list[syntax.TypeBoundProcedure]:
     interface = rest.group().code if rest.starts("(") else ""
     head = rest.until("::")
     attributes = head.code if head else ""
@@ -108,14 +108,16 @@ def _bindings(rest: Phrase) -> list[syntax.Binding]:
         name = part.until("=>") or part
         keywords = tuple(attributes.split(",")[1:])
         bindings.append(
-            syntax.Binding(name.code, interface or part.code, keywords, passed[1] if passed else "")
+            syntax.TypeBoundProcedure(
+                name.code, interface or part.code, keywords, passed[1] if passed else ""
+            )
         )
     return bindings
 
 
 def read_enumeration(members: Iterable[Phrase], into: Declarations) -> None:
-    one, four = (syntax.Constant(syntax.Form.NUMBER, text) for text in "14")
-    following: syntax.Node = syntax.Constant(syntax.Form.NUMBER, "0")
+    one, four = (syntax.Constant(syntax.LiteralKind.NUMBER, text) for text in "14")
+    following: syntax.Node = syntax.Constant(syntax.LiteralKind.NUMBER, "0")
     for member in members:
         try:
             member.take("enumerator")

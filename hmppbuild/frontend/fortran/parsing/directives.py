@@ -11,8 +11,8 @@ from hmppbuild.frontend.directives.branches import MENTION, Branches
 from hmppbuild.frontend.directives.scanning import scan
 from hmppbuild.frontend.directives.subjects import governs_code, governs_declaration
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.lowering.spans import Spans
-from hmppbuild.frontend.fortran.parsing.lines import Line, LineReader
+from hmppbuild.frontend.fortran.lowering.spans import FortranSpans
+from hmppbuild.frontend.fortran.parsing.lines import LineReader, SourceLine
 
 _SENTINEL = re.compile(r"\$(?:omp|acc|hmpp)|[!c*]\$[\s&]", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"(?:\s*!|[cC*])\$[\s&](.*)")
@@ -23,8 +23,8 @@ _CALLED = re.compile(r"call\s*(\w+)|=\s*(\w+)\s*\(", re.IGNORECASE)
 def with_directives(
     file: syntax.SourceFile,
     reader: LineReader,
-    compiled: Sequence[Line],
-    origins: Sequence[syntax.Origin],
+    compiled: Sequence[SourceLine],
+    origins: Sequence[syntax.StatementText],
 ) -> syntax.SourceFile:
     """`compiled` are the lines that the compiler reads, and `origins` its statements."""
     directives: list[ir.Directive] = []
@@ -36,7 +36,7 @@ def with_directives(
             seen = {line.number: line.text for line in compiled if line.file == name}
             found, hidden = _read(file, name, saved, seen)
             own = [origin for origin in origins if origin.file == name]
-            directives += _Subjects(file, own, hidden).bind(found)
+            directives += _FortranSubjects(file, own, hidden).bind(found)
             left_out += hidden
     return replace(file, directives=tuple(directives), left_out=tuple(left_out))
 
@@ -70,16 +70,19 @@ def _procedures(procedures: Iterable[syntax.Procedure]) -> Iterator[syntax.Proce
         yield from _procedures(procedure.contained)
 
 
-class _Subjects:
+class _FortranSubjects:
     def __init__(
-        self, file: syntax.SourceFile, origins: Sequence[syntax.Origin], hidden: Sequence[ir.Span]
+        self,
+        file: syntax.SourceFile,
+        origins: Sequence[syntax.StatementText],
+        hidden: Sequence[ir.Span],
     ) -> None:
-        self._spans = Spans(file.rewrites)
+        self._spans = FortranSpans(file.rewrites)
         self._origins = sorted(origins, key=lambda origin: origin.line)
         self._lines = [origin.line for origin in self._origins]
         self._hidden = [span.line for span in hidden if re.match(r"(?:\w+\s*:\s*)?do\b", span.text)]
-        self._procedures: dict[syntax.Origin, syntax.Procedure] = {}
-        self._constructs: dict[syntax.Origin, syntax.Construct] = {}
+        self._procedures: dict[syntax.StatementText, syntax.Procedure] = {}
+        self._constructs: dict[syntax.StatementText, syntax.Construct] = {}
         in_modules = (each for module in file.modules for each in module.procedures)
         for procedure in _procedures((*file.procedures, *in_modules)):
             self._procedures[procedure.origin] = procedure

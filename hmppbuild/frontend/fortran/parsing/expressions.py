@@ -13,7 +13,7 @@ import tree_sitter_fortran
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.parsing import precedence
 from hmppbuild.frontend.fortran.parsing.phrases import NAME, NotUnderstood, Phrase
-from hmppbuild.frontend.fortran.syntax import Form, Node
+from hmppbuild.frontend.fortran.syntax import LiteralKind, Node
 
 _PARSER = tree_sitter.Parser(tree_sitter.Language(tree_sitter_fortran.language()))
 _LEAF = re.compile(
@@ -49,7 +49,7 @@ def operator_name(spelling: str) -> str:
 def read_list(phrase: Phrase) -> tuple[Node, ...]:
     """Read what could be an argument list: expressions, ranges, keywords and implied DOs."""
     try:
-        return _Reader(phrase).read() if phrase else ()
+        return _ExpressionReader(phrase).read() if phrase else ()
     except RecursionError:
         raise NotUnderstood(precedence.TOO_DEEP) from None
 
@@ -61,7 +61,7 @@ def read_expression(phrase: Phrase) -> Node:
     return nodes[0]
 
 
-class _Reader:
+class _ExpressionReader:
     def __init__(self, phrase: Phrase) -> None:
         self._phrase = phrase
         self._code = phrase.code
@@ -97,9 +97,13 @@ class _Reader:
             spelling = self._phrase.sentence.origin.text[
                 self._offset(start) : self._offset(end - 1) + 1
             ]
-            leaf = syntax.Constant(Form.STRING if kind == "string" else Form.NUMBER, spelling)
+            leaf = syntax.Constant(
+                LiteralKind.STRING if kind == "string" else LiteralKind.NUMBER, spelling
+            )
         else:
-            leaf = syntax.Constant(Form(kind), text[1:].lstrip("0") if kind == "label" else text)
+            leaf = syntax.Constant(
+                LiteralKind(kind), text[1:].lstrip("0") if kind == "label" else text
+            )
         self._leaves[start + len(_PREFIX)] = leaf, end + len(_PREFIX)
         return "q" * len(text)
 
@@ -152,7 +156,7 @@ class _Reader:
                 return syntax.Operation(operator, self._each(parts, depth))
             case "implied_do_loop_expression":
                 index, *bounds = parts[-1].named_children
-                control = syntax.Range(*self._each(bounds, depth))
+                control = syntax.RangeSubscript(*self._each(bounds, depth))
                 items = self._each(parts[:-1], depth)
                 return syntax.Iteration(self._identifier(index), control, items)
             case "coarray_expression":
@@ -160,14 +164,14 @@ class _Reader:
                 return syntax.Operation("@", (self._convert(parts[0], depth + 1), *images))
         raise NotUnderstood
 
-    def _range(self, node: tree_sitter.Node, depth: int) -> syntax.Range:
+    def _range(self, node: tree_sitter.Node, depth: int) -> syntax.RangeSubscript:
         ends: list[Node | None] = [None]
         for child in node.children:
             if child.is_named:
                 ends[-1] = self._convert(child, depth + 1)
             else:
                 ends += [None] * len(child.type)
-        return syntax.Range(*[*ends, None][:3])
+        return syntax.RangeSubscript(*[*ends, None][:3])
 
     def _without_types(self, masked: str) -> str:
         """Show the grammar `[real(8) :: x]` as `[real(8), x]`, since its keywords are masked."""

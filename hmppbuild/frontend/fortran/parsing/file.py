@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hmppbuild.frontend import annotations
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.options import Options
+from hmppbuild.frontend.fortran.options import FortranOptions
 from hmppbuild.frontend.fortran.parsing import actions, definitions
 from hmppbuild.frontend.fortran.parsing.bodies import BodyReader
 from hmppbuild.frontend.fortran.parsing.declarations import Declarations, generic_name
@@ -31,12 +31,14 @@ _END = re.compile(
 )
 
 
-def parse_file(text: str, source: Path, directory: Path, options: Options) -> syntax.SourceFile:
+def parse_file(
+    text: str, source: Path, directory: Path, options: FortranOptions
+) -> syntax.SourceFile:
     return _FileReader(LineReader(text, source, directory, options), options).read()
 
 
 class _FileReader:
-    def __init__(self, lines: LineReader, options: Options) -> None:
+    def __init__(self, lines: LineReader, options: FortranOptions) -> None:
         self._lines = lines
         self._options = options
         self._compiled = list(lines)
@@ -103,7 +105,7 @@ class _FileReader:
         self._pending.append(first)
         return self._scope(Procedure("program", "main", origin), 0)
 
-    def _module(self, name: str, parent: str, origin: syntax.Origin) -> syntax.Module:
+    def _module(self, name: str, parent: str, origin: syntax.StatementText) -> syntax.Module:
         scope = self._scope(Procedure("module", name, origin), 0)
         self._unread += (item for item in scope.body if isinstance(item, syntax.Statement))
         specification = scope.specification
@@ -189,7 +191,7 @@ class _FileReader:
                 declarations.unread.append(phrase.unread())
             body.add(actions.unread_statement(phrase), label)
 
-    def _annotate(self, origin: syntax.Origin) -> None:
+    def _annotate(self, origin: syntax.StatementText) -> None:
         """Keep the rules silenced at a loop, or at an assignment that may turn out to be one."""
         lines = self._lines.saved(origin.file) or ()
         if origin.file not in self._is_annotated:

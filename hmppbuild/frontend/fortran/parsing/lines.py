@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from hmppbuild.frontend.fortran.options import Options
-from hmppbuild.frontend.fortran.syntax import Rewrite
+from hmppbuild.frontend.fortran.options import FortranOptions
+from hmppbuild.frontend.fortran.syntax import ExpandedLine
 from hmppbuild.frontend.limits import FILE_BYTES
 from hmppbuild.paths import absolute
 
@@ -23,7 +23,7 @@ _INCLUDE = re.compile(
 _CONDITIONAL = re.compile(r"\s*!\$(?=\s)|[cC*]\$(?=\s)")
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     file: str
     number: int
     text: str
@@ -39,14 +39,14 @@ def split_lines(text: str) -> list[str]:
 
 
 class LineReader:
-    def __init__(self, text: str, source: Path, directory: Path, options: Options) -> None:
+    def __init__(self, text: str, source: Path, directory: Path, options: FortranOptions) -> None:
         self._directory = directory
         self._options = options
         self._lines = split_lines(text)
         self._saved: dict[str, list[str] | None] = {}
         self._allowance = MAX_INCLUDED_LINES
         self.includes: dict[str, None] = {}
-        self.rewrites: list[Rewrite] = []
+        self.rewrites: list[ExpandedLine] = []
         self.source = self._absolute(str(source))
         first = _MARKER.match(self._lines[0])
         if first and first[2] and int(first[1]) <= 1:
@@ -56,7 +56,7 @@ class LineReader:
         if not first:
             self._saved[self.source] = self._lines
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[SourceLine]:
         return self._read(self._lines, (self.source,))
 
     def saved(self, file: str) -> list[str] | None:
@@ -68,7 +68,7 @@ class LineReader:
     def _absolute(self, name: str) -> str:
         return str(absolute(name, self._directory))
 
-    def _read(self, lines: list[str], open_files: tuple[str, ...]) -> Iterator[Line]:
+    def _read(self, lines: list[str], open_files: tuple[str, ...]) -> Iterator[SourceLine]:
         file, number = open_files[-1], 0
         written: list[str] | None = None
         for text in lines:
@@ -85,7 +85,7 @@ class LineReader:
             if not text or text.isspace():
                 continue
             if written and 0 < number <= len(written) and written[number - 1] != text:
-                self.rewrites.append(Rewrite(file, number, written[number - 1], text))
+                self.rewrites.append(ExpandedLine(file, number, written[number - 1], text))
             path = self._included(text, file)
             included = self.saved(path) if path and path not in open_files else None
             if path and included is not None and len(included) <= self._allowance:
@@ -93,7 +93,7 @@ class LineReader:
                 self.includes[path] = None
                 yield from self._read(included, (*open_files, path))
             else:
-                yield Line(file, number, text)
+                yield SourceLine(file, number, text)
 
     def _included(self, text: str, file: str) -> str | None:
         if "'" not in text and '"' not in text:

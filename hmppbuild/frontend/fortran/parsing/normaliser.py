@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from hmppbuild.frontend.fortran.options import Options
-from hmppbuild.frontend.fortran.parsing.lines import Line
-from hmppbuild.frontend.fortran.syntax import Origin
+from hmppbuild.frontend.fortran.options import FortranOptions
+from hmppbuild.frontend.fortran.parsing.lines import SourceLine
+from hmppbuild.frontend.fortran.syntax import StatementText
 
 BODY_COLUMNS = 66
 """Columns 7 to 72."""
@@ -30,10 +30,10 @@ class Sentence(NamedTuple):
     code: str
     offsets: list[int]
     """Where each character of `code` stands in the origin's text."""
-    origin: Origin
+    origin: StatementText
 
 
-def normalise(lines: Iterable[Line], options: Options) -> Iterator[Sentence]:
+def normalise(lines: Iterable[SourceLine], options: FortranOptions) -> Iterator[Sentence]:
     joiner = _Joiner()
     read = _read_fixed if options.fixed_form else _read_free
     for line in _expose_threadprivate(lines, options.fixed_form):
@@ -45,7 +45,7 @@ def normalise(lines: Iterable[Line], options: Options) -> Iterator[Sentence]:
     yield from joiner.finished
 
 
-def _expose_threadprivate(lines: Iterable[Line], fixed_form: bool) -> Iterator[Line]:
+def _expose_threadprivate(lines: Iterable[SourceLine], fixed_form: bool) -> Iterator[SourceLine]:
     """Turn the one directive that changes what a variable is into a statement.
 
     It counts even with OpenMP off, because the advice is about turning OpenMP on.
@@ -79,7 +79,7 @@ def cut(body: str, columns: int | None) -> str:
     return body.encode(errors="surrogateescape")[:columns].decode(errors="surrogateescape")
 
 
-def _read_fixed(line: Line, joiner: "_Joiner", options: Options) -> None:
+def _read_fixed(line: SourceLine, joiner: "_Joiner", options: FortranOptions) -> None:
     text = line.text
     if options.openmp and _FIXED_SENTINEL.match(text):
         text = "  " + text[2:]
@@ -105,7 +105,7 @@ def _read_fixed(line: Line, joiner: "_Joiner", options: Options) -> None:
     joiner.trim()
 
 
-def _read_free(line: Line, joiner: "_Joiner", options: Options) -> None:
+def _read_free(line: SourceLine, joiner: "_Joiner", options: FortranOptions) -> None:
     text = line.text
     if options.openmp and (sentinel := _FREE_SENTINEL.match(text)):
         text = " " * sentinel.end() + text[sentinel.end() :]
@@ -138,7 +138,7 @@ class _Joiner:
         self._quote = ""
         self._hollerith = 0
 
-    def add(self, text: str, line: Line, column: int) -> None:
+    def add(self, text: str, line: SourceLine, column: int) -> None:
         text = text.replace("\t", " ")
         position = 0
         self._begin_piece(line, column)
@@ -164,7 +164,7 @@ class _Joiner:
             else:
                 self._append(token, token)
 
-    def _begin_piece(self, line: Line, column: int) -> None:
+    def _begin_piece(self, line: SourceLine, column: int) -> None:
         self._file = self._file or line.file
         if line.file == self._file:
             self._pieces += len(self._text), line.number, column
@@ -227,7 +227,7 @@ class _Joiner:
             pieces[2] += start - pieces[0]
             pieces[0] = start
             pieces[::3] = [offset - start for offset in pieces[::3]]
-            origin = Origin(self._file, self._text[start : offsets[-1] + 1], tuple(pieces))
+            origin = StatementText(self._file, self._text[start : offsets[-1] + 1], tuple(pieces))
             code = masked.replace(" ", "").lower()
             self.finished.append(Sentence(self.label, code, [n - start for n in offsets], origin))
         self._reset()

@@ -34,7 +34,7 @@ class Skimmer:
         self._codes.append(phrase.code)
         return True
 
-    def statement(self, origin: syntax.Origin) -> syntax.Statement:
+    def statement(self, origin: syntax.StatementText) -> syntax.Statement:
         """One that names all that those taken do. An operator may be a call as well."""
         code = " ".join(self._codes)
         words = syntax.Unread("statements past the limit", tuple(sorted(set(_WORD.findall(code)))))

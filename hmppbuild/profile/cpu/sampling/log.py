@@ -40,16 +40,16 @@ _NUMBER = re.compile(r"\d{1,12}(\.\d{1,9})?")
 _ADDRESS_SPACE = 1 << 63
 
 
-class Module(NamedTuple):
+class LoadedModule(NamedTuple):
     path: str
     build_id: str | None
 
 
-Place = tuple[Module, int]
+Place = tuple[LoadedModule, int]
 """With an offset in its file, of an instruction that ran or of a call."""
 RawStack = tuple[Place, ...]
 """Innermost first."""
-UNKNOWN = Module("[unknown]", None)
+UNKNOWN = LoadedModule("[unknown]", None)
 
 
 class RawStacks:
@@ -83,14 +83,14 @@ class Image:
     """A process, from one `exec` to the next."""
 
     pid: int
-    mappings: dict[tuple[int, int], tuple[Module, int]] = field(default_factory=dict)
+    mappings: dict[tuple[int, int], tuple[LoadedModule, int]] = field(default_factory=dict)
     """Start and end, to module and offset. Oldest first."""
-    modules: dict[str, Module] = field(default_factory=dict)
+    modules: dict[str, LoadedModule] = field(default_factory=dict)
     """By path, with the program first."""
     threads: dict[int, Thread] = field(default_factory=dict)
 
     @property
-    def program(self) -> Module:
+    def program(self) -> LoadedModule:
         return next(iter(self.modules.values()), UNKNOWN)
 
     @property
@@ -101,7 +101,7 @@ class Image:
         for (start, end), (module, offset) in reversed(self.mappings.items()):
             if start <= address < end:
                 return module, address - start + offset
-        return (Module(KERNEL, None) if address >= _ADDRESS_SPACE else UNKNOWN), 0
+        return (LoadedModule(KERNEL, None) if address >= _ADDRESS_SPACE else UNKNOWN), 0
 
 
 @dataclass(slots=True)
@@ -145,13 +145,13 @@ def read_notes(lines: Iterable[bytes]) -> Log:
 
 
 def read_log(lines: Iterable[bytes], stacks: RawStacks, clock: Clock = _PLAIN_CLOCK) -> Log:
-    reader = _Reader(stacks, clock)
+    reader = _LogReader(stacks, clock)
     for line in lines:
         reader.take(line)
     return reader.log
 
 
-class _Reader:
+class _LogReader:
     def __init__(self, stacks: RawStacks, clock: Clock) -> None:
         self.log = Log()
         self._stacks, self._clock = stacks, clock
@@ -206,7 +206,7 @@ class _Reader:
         if mapping := _MAPPING.match(text):
             image = self._image(int(mapping[1]) or pid)
             path = os.fsdecode(mapping[6]).removesuffix(" (deleted)")
-            module = Module(path, (mapping[5] or b"").decode() or None)
+            module = LoadedModule(path, (mapping[5] or b"").decode() or None)
             with suppress(ValueError):
                 start, size, offset = (int(mapping[n], 16) for n in (2, 3, 4))
                 image.mappings.pop((start, start + size), None)
@@ -262,9 +262,9 @@ def _raw_stack(image: Image, frames: Iterable[bytes]) -> RawStack:
         if not path:
             place = image.place_of(address)
         elif path.startswith("[kernel") or (address >= _ADDRESS_SPACE and not is_return):
-            place = (Module(KERNEL, None), 0)
+            place = (LoadedModule(KERNEL, None), 0)
         else:
-            place = (image.modules.get(path) or Module(path, None), address)
+            place = (image.modules.get(path) or LoadedModule(path, None), address)
         if is_return and place[0] == UNKNOWN:
             break  # The unwinder has lost its way.
         places.append(place)

@@ -15,14 +15,14 @@ from hmppbuild.profile.cpu.collect import Collected
 from hmppbuild.profile.cpu.sampling.log import (
     SCRIPT_OPTIONS,
     Clock,
+    LoadedModule,
     Log,
-    Module,
     RawStacks,
     read_log,
 )
 from hmppbuild.profile.cpu.sampling.processes import processes_of, shortcomings, slot_seconds
 from hmppbuild.profile.cpu.sampling.samplers import PERF
-from hmppbuild.profile.cpu.sampling.stacks import Fault, name_of, resolve_stacks, same_build
+from hmppbuild.profile.cpu.sampling.stacks import SymbolFault, name_of, resolve_stacks, same_build
 from hmppbuild.profile.executable import identify
 
 MAGIC = (b"PERFILE2", b"2ELIFREP")
@@ -47,19 +47,19 @@ def read_perf_data(file: Path, programs: Sequence[Path]) -> tuple[Collected, flo
         raise UserError(f"{file} holds no sample; copy it again if it was cut, or {_RECORD}.")
 
     @cache
-    def located(module: Module) -> Module:
+    def located(module: LoadedModule) -> LoadedModule:
         if build_id := module.build_id or ids.get(module.path):
-            return Module(str(moved.get(module.path, module.path)), build_id)
+            return LoadedModule(str(moved.get(module.path, module.path)), build_id)
         # perf notes no id for a file that only calls others. Then the user's word counts.
         named = next((path for path in programs if path.name == name_of(module)), None)
-        return Module(str(named.resolve()), identify(named)) if named else module
+        return LoadedModule(str(named.resolve()), identify(named)) if named else module
 
     stacks = [tuple((located(module), offset) for module, offset in s) for s in raw.stacks]
     resolved = resolve_stacks(stacks, file.stat().st_mtime)
     for image in log.images:
         image.modules = {path: located(module) for path, module in image.modules.items()}
     busiest = max(log.images, key=lambda image: image.seconds).program
-    if (fault := resolved.faults.get(busiest)) in (Fault.MISSING, Fault.REBUILT):
+    if (fault := resolved.faults.get(busiest)) in (SymbolFault.MISSING, SymbolFault.REBUILT):
         raise UserError(
             f"{file} is a profile of {busiest.path}, which {fault.value}; name the very build that "
             f"ran, as in `hmppbuild import {file.name} PATH/{name_of(busiest)}`, or record again."

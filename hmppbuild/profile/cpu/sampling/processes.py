@@ -5,9 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 from hmppbuild.profile.cpu.collect import is_absent
-from hmppbuild.profile.cpu.model import UNKNOWN_CALLERS, Counters, Process, Sample, Stack, Timeline
+from hmppbuild.profile.cpu.model import (
+    UNKNOWN_CALLERS,
+    HardwareCounters,
+    Process,
+    Sample,
+    Stack,
+    ThreadTimeline,
+)
 from hmppbuild.profile.cpu.sampling.log import Image, Log, Thread
-from hmppbuild.profile.cpu.sampling.stacks import Fault, Resolved, name_of
+from hmppbuild.profile.cpu.sampling.stacks import Resolved, SymbolFault, name_of
 
 _MOST_SLOTS, _FEWEST_SLOTS = 500, 100
 _MOST_CELLS = 500_000
@@ -15,10 +22,10 @@ _MOST_CELLS = 500_000
 _SHORTEST_SLOT_SECONDS = 0.01
 _WORTH_A_WARNING = 0.1
 _REMEDIES = {
-    Fault.MISSING: "is not here, so its time has no names or lines; put it back at that path",
-    Fault.REBUILT: "is not the build that ran, so its time has no names or lines; run again",
-    Fault.NO_LINES: "was built without `-g`, so its time cannot be booked to its loops; add `-g` "
-    "if the code is yours, as the tool `sampler` does in a build",
+    SymbolFault.MISSING: "is not here, so its time has no names or lines; put it back at that path",
+    SymbolFault.REBUILT: "is not the build that ran, so its time has no names or lines; run again",
+    SymbolFault.NO_LINES: "was built without `-g`, so its time cannot be booked to its loops; "
+    "add `-g` if the code is yours, as the tool `sampler` does in a build",
 }
 
 
@@ -71,13 +78,13 @@ def _samples(number: int, thread: Thread, stacks: Sequence[Stack]) -> Iterator[S
     for group in same.values():
         seconds = round(sum(thread.seconds.get(raw, 0.0) for raw in group), 6)
         counts = [thread.counts[raw] for raw in group if raw in thread.counts]
-        counters = Counters(*map(sum, zip(*counts, strict=True))) if counts else None
+        counters = HardwareCounters(*map(sum, zip(*counts, strict=True))) if counts else None
         yield Sample(stacks[group[0]], seconds, number, counters)
 
 
-def _timeline(number: int, thread: Thread, stacks: Sequence[Stack], length: int) -> Timeline:
+def _timeline(number: int, thread: Thread, stacks: Sequence[Stack], length: int) -> ThreadTimeline:
     seen = map(thread.slots.get, range(min(max(thread.slots) + 1, length)))
-    return Timeline(number, tuple(None if raw is None else stacks[raw] for raw in seen))
+    return ThreadTimeline(number, tuple(None if raw is None else stacks[raw] for raw in seen))
 
 
 def shortcomings(processes: Sequence[Process], resolved: Resolved, remedy: str) -> Iterator[str]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.child import Outcome, signal_name
+from hmppbuild.profile.child import ChildOutcome, signal_name
 from hmppbuild.profile.cpu.collect import Collected
 from hmppbuild.profile.cpu.model import Process
 from hmppbuild.profile.cpu.sampling.building import built_recorder
@@ -69,7 +69,7 @@ def prepare(sampler: Sampler, scratch: Path, command: Sequence[str]) -> Session:
     return Session(scratch, tuple(command), tuple(words), per_rank=bool(recording))
 
 
-def program_outcome(session: Session, outcome: Outcome) -> tuple[Outcome, OSError | None]:
+def program_outcome(session: Session, outcome: ChildOutcome) -> tuple[ChildOutcome, OSError | None]:
     """With the times of the program alone, on all hosts; and why it did not start, if so."""
     notes = _notes(session).values()
     for note in notes:
@@ -83,7 +83,7 @@ def program_outcome(session: Session, outcome: Outcome) -> tuple[Outcome, OSErro
     return replace(outcome, cpu_seconds=spent, wall_seconds=passed), None
 
 
-def collect_samples(session: Session, outcome: Outcome) -> Collected:
+def collect_samples(session: Session, outcome: ChildOutcome) -> Collected:
     """Raises `UserError`, with the reason, if the command left no profile."""
     notes = _notes(session)
     sampled = [path for path, note in notes.items() if note.sampler]
@@ -149,7 +149,7 @@ def _read(path: Path, raw: RawStacks, clock: Clock) -> Log:
 
 
 def _gaps(
-    session: Session, outcome: Outcome, notes: dict[Path, Log], processes: Sequence[Process]
+    session: Session, outcome: ChildOutcome, notes: dict[Path, Log], processes: Sequence[Process]
 ) -> Iterator[str]:
     name = session.command[0]
     if outcome.status:
@@ -178,7 +178,7 @@ def _gaps(
         )
 
 
-def _ending(outcome: Outcome) -> str:
+def _ending(outcome: ChildOutcome) -> str:
     if killer := signal_name(outcome.status):
         return f"was ended by {killer}"
     return f"ended with status {outcome.status}"
@@ -191,7 +191,7 @@ def _failure(path: Path, note: Log) -> str:
     )
 
 
-def _why_unsampled(session: Session, outcome: Outcome, notes: dict[Path, Log]) -> str:
+def _why_unsampled(session: Session, outcome: ChildOutcome, notes: dict[Path, Log]) -> str:
     name = session.command[0]
     if notes:
         return f"`{name}` left no profile. {_failure(*next(iter(notes.items())))}"
@@ -203,7 +203,7 @@ def _why_unsampled(session: Session, outcome: Outcome, notes: dict[Path, Log]) -
     )
 
 
-def _why_no_sample(session: Session, outcome: Outcome, log: Log) -> str:
+def _why_no_sample(session: Session, outcome: ChildOutcome, log: Log) -> str:
     name = session.command[0]
     if outcome.status:
         return (

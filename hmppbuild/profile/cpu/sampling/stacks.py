@@ -11,11 +11,11 @@ from hmppbuild.profile.cpu.model import (
     FORTRAN_MAIN,
     LOST,
     NO_SYMBOL,
-    Frame,
     Stack,
+    StackFrame,
     no_symbol_in,
 )
-from hmppbuild.profile.cpu.sampling.log import Module, Place, RawStack
+from hmppbuild.profile.cpu.sampling.log import LoadedModule, Place, RawStack
 from hmppbuild.profile.cpu.symbols import SYSTEM_FOLDERS, name_only, resolve
 from hmppbuild.profile.executable import read_executable, with_system_symbols
 
@@ -24,7 +24,7 @@ _ROOTS = {"_start", "main", FORTRAN_MAIN, "clone", "clone3", "__clone", "__clone
 _OURS = re.compile(r"libhmpp-sampler\.so")
 
 
-class Fault(Enum):
+class SymbolFault(Enum):
     MISSING = "is missing"
     REBUILT = "was rebuilt"
     NO_LINES = "has no lines"
@@ -34,16 +34,16 @@ class Fault(Enum):
 class Resolved:
     stacks: list[Stack]
     """One for each raw stack. Equal ones are the same object."""
-    faults: dict[Module, Fault]
+    faults: dict[LoadedModule, SymbolFault]
 
 
 def resolve_stacks(raw: Sequence[RawStack], ended: float) -> Resolved:
     """A file with no build id counts as rebuilt if it is newer than `ended`."""
-    offsets: dict[Module, set[int]] = defaultdict(set)
+    offsets: dict[LoadedModule, set[int]] = defaultdict(set)
     for stack in raw:
         for module, offset in stack:
             offsets[module].add(offset)
-    frames: dict[Frame, int] = {LOST: 0}
+    frames: dict[StackFrame, int] = {LOST: 0}
     places: dict[Place, list[int]] = {}
     faults = {}
     for module, wanted in offsets.items():
@@ -66,7 +66,7 @@ def resolve_stacks(raw: Sequence[RawStack], ended: float) -> Resolved:
     return Resolved(stacks, faults)
 
 
-def name_of(module: Module) -> str:
+def name_of(module: LoadedModule) -> str:
     return PurePath(module.path).name
 
 
@@ -76,30 +76,30 @@ def same_build(found: str | None, recorded: str) -> bool:
 
 
 def _resolve_module(
-    module: Module, offsets: set[int], ended: float
-) -> tuple[dict[int, Stack], Fault | None]:
+    module: LoadedModule, offsets: set[int], ended: float
+) -> tuple[dict[int, Stack], SymbolFault | None]:
     path = Path(module.path)
     if not path.is_absolute() or module.path.startswith(("//anon", "/memfd:")):
         return {}, None
     if not (path.is_file() and (file := read_executable(path))):
-        return {}, Fault.MISSING
+        return {}, SymbolFault.MISSING
     if module.build_id:
         is_same = same_build(file.identity, module.build_id)
     else:
         is_same = path.stat().st_mtime <= ended
     if not is_same:
-        return {}, Fault.REBUILT
+        return {}, SymbolFault.REBUILT
     addresses = {offset: file.address_of(offset) for offset in offsets}
     # The lines of the system's libraries are slow to read, and nothing that a user can change.
     if module.path.startswith(SYSTEM_FOLDERS):
         found, fault = name_only(with_system_symbols(file), addresses.values(), path.name), None
     else:
         found = resolve(file, addresses.values(), path.name)
-        fault = None if file.has_lines else Fault.NO_LINES
+        fault = None if file.has_lines else SymbolFault.NO_LINES
     return {offset: found[address] for offset, address in addresses.items()}, fault
 
 
-def _tidied(frames: list[Frame]) -> Stack:
+def _tidied(frames: list[StackFrame]) -> Stack:
     kept = [] if _is_whole(frames) else [LOST]
     for frame in frames:
         is_repeat = frame.function.name == NO_SYMBOL.name and kept[-1:] == [frame]
@@ -108,7 +108,7 @@ def _tidied(frames: list[Frame]) -> Stack:
     return tuple(kept or frames)
 
 
-def _is_whole(frames: Sequence[Frame]) -> bool:
+def _is_whole(frames: Sequence[StackFrame]) -> bool:
     """Where the C library is stripped, its place at the root is all that tells."""
     if frames[0].function.name in _ROOTS:
         return True

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hmppbuild.profile.child import Outcome
+from hmppbuild.profile.child import ChildOutcome
 from hmppbuild.profile.gpu.model import Profile
 
 
 @dataclass(frozen=True, slots=True)
 class PassResult:
-    outcome: Outcome
+    outcome: ChildOutcome
     profile: Profile | None
     """What was recorded, also if the program then failed."""
     problem: str = ""
@@ -23,7 +23,7 @@ Pass = Callable[[Sequence[str], Path], PassResult]
 """Runs a command once, with an empty scratch folder. Raises `OSError` if nothing can start."""
 
 
-def program_failure(command: Sequence[str], outcome: Outcome) -> str:
+def program_failure(command: Sequence[str], outcome: ChildOutcome) -> str:
     """Empty if the program ran to a good end."""
     if outcome.interrupted:
         return f"`{command[0]}` was interrupted; let it finish to get every counter."

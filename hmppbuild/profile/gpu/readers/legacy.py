@@ -8,7 +8,7 @@ from hmppbuild.profile.gpu.model import Shape
 from hmppbuild.profile.gpu.readers.activity import add_one, direction_of
 from hmppbuild.profile.gpu.readers.numbers import extents
 from hmppbuild.profile.gpu.readers.scan import MAY_BE_CUT, cut_at
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table, column_of
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout, column_of
 from hmppbuild.profile.gpu.tally import Tally
 
 _COPY = re.compile(r"memcopy|memcpy\w{0,2}?[HDAP]to[HDAP]\w*|memset(\d\w*|D\d\w*)?")
@@ -69,7 +69,7 @@ def _refuse_split_decimals(table: Table) -> None:
         )
 
 
-LAYOUT = Layout("cuda_profile", "method", ("gputime",), _read, whole_from="gputime")
+LAYOUT = TableLayout("cuda_profile", "method", ("gputime",), _read, whole_from="gputime")
 
 
 def has_pairs(lines: Sequence[str]) -> bool:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.gpu.model import Counter, Kernel, Shape, Statistic
+from hmppbuild.profile.gpu.model import GpuCounter, MeasuredKernel, Shape, Statistic
 from hmppbuild.profile.gpu.quantities import NCU_TIME, PROFILERS
 from hmppbuild.profile.gpu.readers.activity import calls, summarised
 from hmppbuild.profile.gpu.readers.numbers import extents
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table, by_launch, column_of
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout, by_launch, column_of
 from hmppbuild.profile.gpu.tally import Tally
 from hmppbuild.profile.gpu.units import SECOND, unit_of
 
@@ -52,7 +52,7 @@ def _read_details(table: Table, tally: Tally) -> None:
 
 
 def _read_summary(table: Table, tally: Tally) -> None:
-    def summary(row: Row) -> Counter | None:
+    def summary(row: Row) -> GpuCounter | None:
         average, count = _counter(row, "average"), row.count("invocations") or 1
         return average and summarised(
             count, average, _counter(row, "minimum"), _counter(row, "maximum")
@@ -63,7 +63,7 @@ def _read_summary(table: Table, tally: Tally) -> None:
             tally.add_kernel(_kernel(rows[0], launches, _counters(rows, tally, summary)))
 
 
-def _counter(row: Row, key: str) -> Counter | None:
+def _counter(row: Row, key: str) -> GpuCounter | None:
     name, unit = _restored(row.text("metricname")), row.text("metricunit")
     # Two sections use this label, one for a percentage and one for bytes per second.
     if name == "Memory Throughput" and unit == "%":
@@ -72,9 +72,9 @@ def _counter(row: Row, key: str) -> Counter | None:
 
 
 def _counters(
-    rows: Sequence[Row], tally: Tally, read: Callable[[Row], Counter | None]
-) -> list[Counter]:
-    counters: dict[str, Counter] = {}
+    rows: Sequence[Row], tally: Tally, read: Callable[[Row], GpuCounter | None]
+) -> list[GpuCounter]:
+    counters: dict[str, GpuCounter] = {}
     for row in rows:
         name = row.text("metricname")
         if name == _DEVICE_NAME:
@@ -84,14 +84,14 @@ def _counters(
     return list(counters.values())
 
 
-def _kernel(row: Row, launches: int, counters: Sequence[Counter]) -> Kernel:
+def _kernel(row: Row, launches: int, counters: Sequence[GpuCounter]) -> MeasuredKernel:
     named = {counter.name.lower(): counter for counter in counters}
-    kernel = Kernel(row.name, launches, _time(row, named), counters=tuple(counters))
+    kernel = MeasuredKernel(row.name, launches, _time(row, named), counters=tuple(counters))
     shape = Shape(_extent(row, named, "grid"), _extent(row, named, "block"))
     return replace(kernel, shapes=((shape, launches),))
 
 
-def _time(row: Row, named: dict[str, Counter]) -> Statistic | None:
+def _time(row: Row, named: dict[str, GpuCounter]) -> Statistic | None:
     for counter in (named[name.lower()] for name in _TIMES if name.lower() in named):
         unit = unit_of(counter.unit)
         if unit.base != SECOND:
@@ -105,7 +105,7 @@ def _time(row: Row, named: dict[str, Counter]) -> Statistic | None:
     return None
 
 
-def _extent(row: Row, named: dict[str, Counter], which: str) -> tuple[int, ...]:
+def _extent(row: Row, named: dict[str, GpuCounter], which: str) -> tuple[int, ...]:
     if (cell := row.text(f"{which}size")) and (sizes := extents(cell)):
         return sizes
     axes = [f"launch__{which}_dim_{axis}" for axis in "xyz"]
@@ -116,7 +116,11 @@ def _extent(row: Row, named: dict[str, Counter], which: str) -> tuple[int, ...]:
 
 
 LAYOUTS = (
-    Layout("ncu", _NAME, ("id", "metricname", "metricvalue"), _read_details, "metricvalue", True),
-    Layout("ncu", _NAME, ("invocations", "metricname", "average"), _read_summary, "average", True),
-    Layout("ncu", _NAME, ("id",), _read_raw, localised=True),
+    TableLayout(
+        "ncu", _NAME, ("id", "metricname", "metricvalue"), _read_details, "metricvalue", True
+    ),
+    TableLayout(
+        "ncu", _NAME, ("invocations", "metricname", "average"), _read_summary, "average", True
+    ),
+    TableLayout("ncu", _NAME, ("id",), _read_raw, localised=True),
 )

@@ -1,6 +1,6 @@
 """The CSV reports of `nsys stats`: the GPU trace, and the summaries of kernels and of copies."""
 
-from hmppbuild.profile.gpu.model import Direction, Shape, Transfers
+from hmppbuild.profile.gpu.model import CopyDirection, Shape, Transfers
 from hmppbuild.profile.gpu.readers.activity import (
     add_one,
     add_summary,
@@ -9,7 +9,7 @@ from hmppbuild.profile.gpu.readers.activity import (
     device_name,
 )
 from hmppbuild.profile.gpu.readers.numbers import extents
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout
 from hmppbuild.profile.gpu.tally import Tally
 
 _COUNT = "instances|count|operations"
@@ -51,13 +51,13 @@ def _is_on_the_gpu(row: Row) -> bool:
 def _read_sizes(table: Table, tally: Tally) -> None:
     for row in table.rows:
         direction = cuda_subject(row.name)
-        if isinstance(direction, Direction) and (count := calls(_COUNT, row)):
+        if isinstance(direction, CopyDirection) and (count := calls(_COUNT, row)):
             tally.add_transfers(Transfers(direction, count, row.bytes("total", "KiB")))
 
 
 LAYOUTS = (
-    Layout("nsys", "name", ("start", "duration", "grdx|strm"), _read_trace, kilo=1000),
-    Layout("nsys", "name|operation", ("totaltime", "instances|operations"), _read_times),
-    Layout("nsys", "operation", ("totaltime", "count"), _read_times),
-    Layout("nsys", "operation", ("total", _COUNT), _read_sizes, kilo=1000),
+    TableLayout("nsys", "name", ("start", "duration", "grdx|strm"), _read_trace, kilo=1000),
+    TableLayout("nsys", "name|operation", ("totaltime", "instances|operations"), _read_times),
+    TableLayout("nsys", "operation", ("totaltime", "count"), _read_times),
+    TableLayout("nsys", "operation", ("total", _COUNT), _read_sizes, kilo=1000),
 )

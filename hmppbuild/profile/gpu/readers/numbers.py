@@ -27,7 +27,7 @@ _FORMS = {
 _LONGEST = 60
 
 
-class Kind(Enum):
+class NumberKind(Enum):
     """What a figure is, for a cell that nothing else explains."""
 
     WHOLE = auto()
@@ -59,7 +59,7 @@ class Numbers:
         # Launch after launch repeats the same sizes and counts.
         self.read = lru_cache(maxsize=1 << 14)(self._read)
 
-    def _read(self, cell: str, kind: Kind) -> Number | None:
+    def _read(self, cell: str, kind: NumberKind) -> Number | None:
         """None for text."""
         if len(cell) > _LONGEST:
             return None
@@ -81,18 +81,18 @@ class Numbers:
             value, unit, bool(exponent) and exact.as_tuple().exponent not in range(-400, 2)
         )
 
-    def _decide(self, sign: str, kind: Kind) -> str:
+    def _decide(self, sign: str, kind: NumberKind) -> str:
         """The decimal mark, for a cell that has `sign` before its last three digits."""
         decimal, grouping = self._evidence
         for marks in (decimal, grouping):
             if len(marks) == 1:
                 return next(iter(marks))
-        if kind is Kind.WHOLE:
+        if kind is NumberKind.WHOLE:
             return "," if sign == "." else "."
         if not decimal and not self._localised:
-            as_written = sign == "." and (self._delimiter == "," or kind is Kind.FRACTIONAL)
+            as_written = sign == "." and (self._delimiter == "," or kind is NumberKind.FRACTIONAL)
             # Spreadsheets turn to semicolons where the comma is the decimal mark.
-            if as_written or (kind is Kind.FRACTIONAL and self._delimiter == ";"):
+            if as_written or (kind is NumberKind.FRACTIONAL and self._delimiter == ";"):
                 return sign
         raise AmbiguousError
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from hmppbuild.profile.gpu.model import Counter, Kernel, Shape
+from hmppbuild.profile.gpu.model import GpuCounter, MeasuredKernel, Shape
 from hmppbuild.profile.gpu.readers.activity import (
     add_one,
     add_summary,
@@ -11,7 +11,7 @@ from hmppbuild.profile.gpu.readers.activity import (
     device_name,
     summarised,
 )
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table, by_launch
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout, by_launch
 from hmppbuild.profile.gpu.tally import Tally
 
 _RESOURCES = ("registersperthread", "staticsmem", "dynamicsmem")
@@ -54,10 +54,10 @@ def _read_counter_summary(table: Table, tally: Tally) -> None:
         if launches := calls("invocations", *rows):
             tally.add_device(device_name(rows[0].text("device")))
             counters = tuple(filter(None, (_counter(row, launches) for row in rows)))
-            tally.add_kernel(Kernel(rows[0].name, launches, counters=counters))
+            tally.add_kernel(MeasuredKernel(rows[0].name, launches, counters=counters))
 
 
-def _counter(row: Row, launches: int) -> Counter | None:
+def _counter(row: Row, launches: int) -> GpuCounter | None:
     name = row.text("metricname|eventname")
     average, least, most, total = (row.counter(key, name) for key in ("avg", "min", "max", "total"))
     if not name or not average:
@@ -78,10 +78,10 @@ def _read_counter_trace(table: Table, tally: Tally) -> None:
 
 
 LAYOUTS = (
-    Layout("nvprof", "name", ("time", "calls"), _read_summary),
-    Layout("nvprof", "name", ("start", "duration", "gridx"), _read_trace),
-    Layout(
+    TableLayout("nvprof", "name", ("time", "calls"), _read_summary),
+    TableLayout("nvprof", "name", ("start", "duration", "gridx"), _read_trace),
+    TableLayout(
         "nvprof", "kernel", ("invocations", "metricname|eventname", "avg"), _read_counter_summary
     ),
-    Layout("nvprof", "kernel", ("device", "context", "stream"), _read_counter_trace),
+    TableLayout("nvprof", "kernel", ("device", "context", "stream"), _read_counter_trace),
 )

@@ -3,9 +3,9 @@
 import re
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.gpu.model import Counter, Direction, Shape
+from hmppbuild.profile.gpu.model import CopyDirection, GpuCounter, Shape
 from hmppbuild.profile.gpu.readers.activity import add_one, add_summary, blocks, calls, direction_of
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout
 from hmppbuild.profile.gpu.tally import Tally
 
 # The runtime copies and fills with kernels of its own.
@@ -21,12 +21,12 @@ _NOT_COUNTERS = {
 }
 
 
-def subject_of(name: str) -> str | Direction:
+def subject_of(name: str) -> str | CopyDirection:
     bare = name.removesuffix(" [clone .kd]").removesuffix(".kd") or name
     return direction_of(bare) if _COPY.fullmatch(bare) else bare
 
 
-def add_dispatch(tally: Tally, row: Row, shape: Shape, counters: tuple[Counter, ...]) -> None:
+def add_dispatch(tally: Tally, row: Row, shape: Shape, counters: tuple[GpuCounter, ...]) -> None:
     start, end = row.instant_ns(_START, "ns"), row.instant_ns(_END, "ns")
     us = row.us("durationns", "ns")
     if us is None and start is not None and end is not None and 0 < end >= start:
@@ -66,6 +66,6 @@ def _read_statistics(table: Table, tally: Tally) -> None:
 
 
 LAYOUTS = (
-    Layout("rocprof", "kernelname", ("index|dispatchid", "gpuid|grd"), _read_dispatches),
-    Layout("rocprof", "name", ("calls", "totaldurationns"), _read_statistics),
+    TableLayout("rocprof", "kernelname", ("index|dispatchid", "gpuid|grd"), _read_dispatches),
+    TableLayout("rocprof", "name", ("calls", "totaldurationns"), _read_statistics),
 )

@@ -1,9 +1,9 @@
 """rocprofv3's CSV files: kernel trace, copy trace and counters. Its statistics are rocprof's."""
 
-from hmppbuild.profile.gpu.model import Counter, Shape, Statistic
+from hmppbuild.profile.gpu.model import GpuCounter, Shape, Statistic
 from hmppbuild.profile.gpu.readers.activity import blocks
 from hmppbuild.profile.gpu.readers.rocprof import add_dispatch, flat_shape
-from hmppbuild.profile.gpu.readers.table import Layout, Row, Table, by_launch
+from hmppbuild.profile.gpu.readers.table import Row, Table, TableLayout, by_launch
 from hmppbuild.profile.gpu.tally import Tally
 
 _RESOURCES = (
@@ -31,21 +31,21 @@ def _read_counters(table: Table, tally: Tally) -> None:
         for row in rows:
             if (name := row.text("countername")) and (part := row.counter("countervalue", name)):
                 sums[name] = sums.get(name, 0) + part.values.total
-        counters = tuple(Counter(name, "", Statistic.of(total)) for name, total in sums.items())
+        counters = tuple(GpuCounter(name, "", Statistic.of(total)) for name, total in sums.items())
         add_dispatch(tally, rows[0], flat_shape(rows[0]), counters + _resources(rows[0]))
 
 
-def _resources(row: Row) -> tuple[Counter, ...]:
+def _resources(row: Row) -> tuple[GpuCounter, ...]:
     return tuple(filter(None, map(row.counter, _RESOURCES)))
 
 
 LAYOUTS = (
-    Layout(
+    TableLayout(
         "rocprofv3",
         "kernelname",
         ("countername", "countervalue", "dispatchid|correlationid"),
         _read_counters,
     ),
-    Layout("rocprofv3", "kernelname", ("agentid", *_TIMESTAMPS), _read_kernels),
-    Layout("rocprofv3", "direction", ("kind", *_TIMESTAMPS), _read_copies),
+    TableLayout("rocprofv3", "kernelname", ("agentid", *_TIMESTAMPS), _read_kernels),
+    TableLayout("rocprofv3", "direction", ("kind", *_TIMESTAMPS), _read_copies),
 )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.gpu.readers.table import Column, Layout, Row, Table, column_of
+from hmppbuild.profile.gpu.readers.table import Column, Row, Table, TableLayout, column_of
 
 _DELIMITERS = ",;\t|"
 _CHATTER = re.compile(
@@ -18,7 +18,7 @@ _TOTALS = {"Total", "TOTAL", "Grand Total"}
 MAY_BE_CUT = "the file ends without a line break, so this last record may be truncated"
 
 
-def scan(lines: Sequence[str], layouts: Sequence[Layout]) -> list[Table]:
+def scan(lines: Sequence[str], layouts: Sequence[TableLayout]) -> list[Table]:
     # The names of C++ templates run to megabytes.
     csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines)) + len(lines)))
     tables: list[Table] = []
@@ -74,7 +74,7 @@ def _wrapped(lines: Sequence[str], delimiter: str) -> tuple[list[str], int]:
         return [], 0
 
 
-def _header(line: str, layouts: Sequence[Layout]) -> tuple[Table, list[str]] | None:
+def _header(line: str, layouts: Sequence[TableLayout]) -> tuple[Table, list[str]] | None:
     for delimiter in filter(line.__contains__, _DELIMITERS):
         headings = _cells(line, delimiter)
         while headings and not headings[-1]:

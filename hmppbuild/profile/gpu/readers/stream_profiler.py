@@ -4,7 +4,7 @@ import re
 
 from hmppbuild.profile.gpu.readers.activity import add_one, blocks, direction_of
 from hmppbuild.profile.gpu.readers.numbers import extents
-from hmppbuild.profile.gpu.readers.table import Layout, Table
+from hmppbuild.profile.gpu.readers.table import Table, TableLayout
 from hmppbuild.profile.gpu.tally import Tally
 
 _COPY = re.compile(r"(Buf|Img|Image\w*?)(Host|Device)To(Host|Device)\w*")
@@ -28,4 +28,4 @@ def _read(table: Table, tally: Tally) -> None:
         )
 
 
-LAYOUT = Layout("stream_profiler", "method", ("executionorder", "globalworksize"), _read)
+LAYOUT = TableLayout("stream_profiler", "method", ("executionorder", "globalworksize"), _read)

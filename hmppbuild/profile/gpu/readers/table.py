@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.gpu.model import Counter, Statistic
-from hmppbuild.profile.gpu.readers.numbers import AmbiguousError, Kind, Number, Numbers
+from hmppbuild.profile.gpu.model import GpuCounter, Statistic
+from hmppbuild.profile.gpu.readers.numbers import AmbiguousError, Number, NumberKind, Numbers
 from hmppbuild.profile.gpu.tally import Tally
 from hmppbuild.profile.gpu.units import BYTE, SECOND, unit_of
 
@@ -21,7 +21,7 @@ _UNCHANGED = "import the file as the profiler wrote it"
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class TableLayout:
     """One kind of table. Columns go by their `key`; `a|b` is a choice between two."""
 
     profiler: str
@@ -53,7 +53,7 @@ def column_of(heading: str) -> tuple[str, Column]:
 
 @dataclass
 class Table:
-    layout: Layout
+    layout: TableLayout
     columns: dict[str, Column]
     delimiter: str
     section: str = ""
@@ -96,7 +96,7 @@ class Row:
 
     def count(self, choices: str) -> int | None:
         """A whole number above zero."""
-        number = self._number(choices, Kind.WHOLE)
+        number = self._number(choices, NumberKind.WHOLE)
         if number and not isinstance(number.value, int) and _GROUPED.fullmatch(self.text(choices)):
             # Whatever the other columns use for decimals, a count has none.
             return round(number.value * 1000)
@@ -130,14 +130,14 @@ class Row:
         found = self._measure(choices, unit, BYTE)
         return found and round(found[0].value * found[1])
 
-    def counter(self, key: str, name: str = "", unit: str = "") -> Counter | None:
+    def counter(self, key: str, name: str = "", unit: str = "") -> GpuCounter | None:
         """One measure. Text is no fault here: profilers mix it with their counters."""
         column = self.table.columns.get(key, Column(key))
         name, unit = name or column.title, unit or column.unit
         number = self._number(key, _kind(unit, name), text_is_fault=False)
-        return Counter(name, number.unit or unit, Statistic.of(number.value)) if number else None
+        return GpuCounter(name, number.unit or unit, Statistic.of(number.value)) if number else None
 
-    def counters(self, but: Collection[str]) -> tuple[Counter, ...]:
+    def counters(self, but: Collection[str]) -> tuple[GpuCounter, ...]:
         found = (self.counter(key) for key in self.cells if key and key not in but)
         return tuple(counter for counter in found if counter)
 
@@ -155,7 +155,9 @@ class Row:
         self.table.fault(self.line, f"`{self._title(key)}` has an unknown unit")
         return None
 
-    def _number(self, choices: str, kind: Kind, *, text_is_fault: bool = True) -> Number | None:
+    def _number(
+        self, choices: str, kind: NumberKind, *, text_is_fault: bool = True
+    ) -> Number | None:
         if not (cell := self.text(choices)):
             return None
         try:
@@ -180,14 +182,14 @@ class Row:
 
 
 @lru_cache(maxsize=8192)
-def _kind(unit: str, name: str = "") -> Kind:
+def _kind(unit: str, name: str = "") -> NumberKind:
     measure = unit_of(unit)
     if (measure.base, measure.factor) in ((SECOND, 1e-9), (BYTE, 1)):
-        return Kind.WHOLE
+        return NumberKind.WHOLE
     if measure.base in (SECOND, BYTE, "%") or name.lower() in ("occupancy", "gputime", "cputime"):
-        return Kind.FRACTIONAL
+        return NumberKind.FRACTIONAL
     whole = name.endswith((".sum", "_size")) or (unit in _COUNTED and "av" not in name.lower())
-    return Kind.WHOLE if whole or "_dim_" in name else Kind.UNKNOWN
+    return NumberKind.WHOLE if whole or "_dim_" in name else NumberKind.UNKNOWN
 
 
 def by_launch(rows: Sequence[Row], *keys: str) -> list[list[Row]]:

@@ -1,6 +1,6 @@
 """Records a run, and reads times off its stacks."""
 
-from hmppbuild.pipeline.recording.measure import measure
+from hmppbuild.driver.recording.measure import measure
 from tests.profile.building import PROGRAMS, marked_line
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hmppbuild.pipeline.recording.measure import measure
+from hmppbuild.driver.recording.measure import measure
 from hmppbuild.profile.child import output_to_stderr
 from hmppbuild.profile.cpu.sampling.building import built_recorder
 from hmppbuild.profile.cpu.sampling.log import RawStacks, read_log

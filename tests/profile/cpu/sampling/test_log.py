@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmppbuild.profile.cpu.sampling.building import SOURCES
-from hmppbuild.profile.cpu.sampling.log import Clock, Module, RawStacks, read_log
+from hmppbuild.profile.cpu.sampling.log import Clock, LoadedModule, RawStacks, read_log
 from hmppbuild.profile.cpu.sampling.processes import processes_of
 from hmppbuild.profile.cpu.sampling.samplers import working
 from hmppbuild.profile.cpu.sampling.stacks import resolve_stacks
@@ -42,7 +42,7 @@ def read(text):
 
 def test_offsets_and_addresses_give_one_stack_with_its_calls_before_their_returns():
     log, stacks = read(LOG)
-    app = Module("/no/my (1) app", "ab12")
+    app = LoadedModule("/no/my (1) app", "ab12")
     assert stacks == [((app, 0x1010), (app, 0x101F))]
     parent, child = log.images
     thread = parent.threads[8]

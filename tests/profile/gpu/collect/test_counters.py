@@ -4,7 +4,7 @@ import pytest
 
 from hmppbuild.profile.gpu.collect.counters import counters_by_pass
 from hmppbuild.profile.gpu.collect.launches import left_out
-from hmppbuild.profile.gpu.model import Kernel, Profile
+from hmppbuild.profile.gpu.model import MeasuredKernel, Profile
 from tests.profile.gpu.collect.stand_ins import EVERY_COUNTER
 
 
@@ -31,7 +31,7 @@ def test_the_first_pass_alone_tells_whether_accesses_coalesce():
 
 def test_only_kernels_that_met_a_bound_are_said_to_be_cut():
     def sentences(*counts):
-        kernels = tuple(Kernel(f"k{index}", count) for index, count in enumerate(counts))
+        kernels = tuple(MeasuredKernel(f"k{index}", count) for index, count in enumerate(counts))
         return list(left_out(Profile("ncu", kernels)))
 
     assert sentences(9, 1) == []

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.errors import UserError
-from hmppbuild.profile.gpu.model import Direction, Event, Statistic, Transfers
+from hmppbuild.profile.gpu.model import CopyDirection, Statistic, TimelineEvent, Transfers
 from hmppbuild.profile.gpu.readers import parse_profile, read_profile
 from tests.profile.gpu import profiles
 from tests.profile.gpu.profiles import read, values
@@ -34,7 +34,7 @@ def test_the_grid_is_in_blocks_whatever_the_profiler_counts(name):
 )
 def test_traces_give_copies_and_a_timeline(name, size):
     profile = read(profiles.ALL[name])
-    assert profile.transfers == (Transfers(Direction.TO_DEVICE, 1, size, 5.5),)
+    assert profile.transfers == (Transfers(CopyDirection.TO_DEVICE, 1, size, 5.5),)
     assert [(e.start_us, e.duration_us) for e in profile.events] == [
         (0, 5.5),
         (20, 1200.25),
@@ -69,7 +69,7 @@ def test_the_reports_of_one_nsys_call_are_views_of_the_same_work():
         + profiles.NSYS_TRACE
     )
     assert [(k.launches, k.time.total) for k in profile.kernels] == [(2, 2000)]
-    assert profile.transfers == (Transfers(Direction.TO_DEVICE, 1, 4000, 5.5),)
+    assert profile.transfers == (Transfers(CopyDirection.TO_DEVICE, 1, 4000, 5.5),)
 
 
 def test_the_tables_of_several_processes_add_up_and_host_calls_do_not():
@@ -93,13 +93,13 @@ def test_a_counter_of_several_instances_is_one_measure():
 def test_copies_of_rocprofv3():
     header = "Kind,Direction,Stream_Id,Start_Timestamp,End_Timestamp\n"
     profile = read(f"{header}MEMORY_COPY,MEMORY_COPY_DEVICE_TO_HOST,3,1000,3500\n")
-    assert profile.events == (Event(Direction.TO_HOST, 0, 2.5, "3"),)
+    assert profile.events == (TimelineEvent(CopyDirection.TO_HOST, 0, 2.5, "3"),)
 
 
 def test_only_the_runtimes_memsets_are_no_kernels():
     profile = read("method,gputime\nmemset128,1.500\nmemset_rows,2.500\nmemcpyDtoHasync,1.000\n")
     assert [kernel.name for kernel in profile.kernels] == ["memset_rows"]
-    assert [t.direction for t in profile.transfers] == [Direction.TO_HOST, Direction.FILL]
+    assert [t.direction for t in profile.transfers] == [CopyDirection.TO_HOST, CopyDirection.FILL]
 
 
 @pytest.mark.parametrize(

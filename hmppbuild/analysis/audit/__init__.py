@@ -1,0 +1,1 @@
+"""Audits the directives that a program already has. No verdict rests on an audit."""

@@ -1,0 +1,1 @@
+"""Trip counts, flops and bytes of loops. All of them are estimates."""

@@ -1,0 +1,1 @@
+"""What OpenMP, OpenACC and HMPP directives mean: data sharing, and data on the device."""

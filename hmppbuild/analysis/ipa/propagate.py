@@ -1,0 +1,230 @@
+"""Resolves calls across units, and propagates effects over the call graph to a fixed point."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from hmppbuild import ir
+from hmppbuild.analysis import limits
+from hmppbuild.analysis.events import Event
+from hmppbuild.analysis.ipa.external_calls import external_effects, library_event
+from hmppbuild.analysis.ipa.modref import spread
+from hmppbuild.analysis.ipa.summary import (
+    Anywhere,
+    ArgumentTarget,
+    CallEdge,
+    Effects,
+    FunctionSummary,
+    ModRef,
+    Target,
+    UnitSummary,
+)
+
+FunctionId = tuple[str, str]
+"""A unit's id, and a key: a definition in that unit, or a name that it calls."""
+
+
+@dataclass(frozen=True, slots=True)
+class Callee:
+    effects: Effects
+    """Its own and its callees'. Of several definitions, the union."""
+    units: tuple[str, ...]
+    """Those that define it."""
+    size: int | None
+    calls: int
+    has_loops: bool
+    """It or one of its callees has."""
+
+
+class _Accumulator:
+    def __init__(self) -> None:
+        self.touches: dict[ModRef, None] = {}
+        self.events: dict[Hashable, Event] = {}
+        self.reshapes = False
+        self.has_loops = False
+        self._effects = self.extent(), Effects()
+
+    def add(self, effects: Effects) -> None:
+        self.touches.update(dict.fromkeys(effects.touches))
+        for event in effects.events:
+            self.events.setdefault((event.kind, event.family, event.fatal), event)
+        self.reshapes |= effects.reshapes
+
+    def add_events(
+        self, events: Iterable[Event], edge: CallEdge, path: tuple[str, ...] = ()
+    ) -> None:
+        """Add what happens during a call, as happening at that call."""
+        for event in events:
+            fatal = event.fatal or edge.fatal
+            if (key := (event.kind, event.family, fatal)) not in self.events:
+                self.events[key] = replace(
+                    event, span=edge.span, path=path + event.path, fatal=fatal
+                )
+
+    def extent(self) -> tuple[int, int, bool, bool]:
+        return len(self.touches), len(self.events), self.reshapes, self.has_loops
+
+    def effects(self) -> Effects:
+        """The same object for as long as nothing is added."""
+        if self._effects[0] != self.extent():
+            events, touches = tuple(self.events.values()), tuple(self.touches)
+            if any(event.reaches_globals for event in events):
+                touches = tuple(touch for touch in touches if not _is_global(touch.target))
+            self._effects = self.extent(), Effects(touches, events, self.reshapes)
+        return self._effects[1]
+
+
+class Program:
+    """All the units of a report, linked."""
+
+    def __init__(self, units: Mapping[str, UnitSummary]) -> None:
+        self.units = units
+        self.holds_device_data = any(unit.holds_device_data for unit in units.values())
+        self.functions: dict[FunctionId, FunctionSummary] = {}
+        self._exported: dict[str, list[FunctionId]] = {}
+        for unit in sorted(units):
+            for function in units[unit].functions:
+                self.functions[unit, function.key] = function
+                if not function.internal:
+                    self._exported.setdefault(function.key, []).append((unit, function.key))
+        self.callers: dict[FunctionId, dict[FunctionId, None]] = {f: {} for f in self.functions}
+        for caller in self.functions:
+            for callee in self.callees(caller):
+                self.callers[callee][caller] = None
+        self._totals = {function: _Accumulator() for function in self.functions}
+        self._propagate()
+        self._described: dict[tuple[ir.Language, tuple[FunctionId, ...]], Callee] = {}
+        self._named: dict[FunctionId, tuple[Callee, FunctionId] | None] = {}
+        self._imports: dict[str, dict[FunctionId, Callee]] = {}
+
+    def definitions(self, unit: str, key: str) -> list[FunctionId]:
+        """All that a call from a unit may run; none if that could be something unseen."""
+        own = self.functions.get((unit, key))
+        found = [(unit, key)] if own and not own.replaceable else self._exported.get(key, [])
+        return [] if all(self.functions[f].replaceable for f in found) else found
+
+    def callees(self, function: FunctionId) -> list[FunctionId]:
+        keys = dict.fromkeys(edge.callee for edge in self.functions[function].calls)
+        return [callee for key in keys for callee in self.definitions(function[0], key)]
+
+    def imports(self, unit: str) -> Mapping[FunctionId, Callee]:
+        """Describe each function that the unit calls, or that a call which it follows does."""
+        if unit not in self._imports:
+            self._imports[unit] = self._reached_from(unit)
+        return self._imports[unit]
+
+    def _reached_from(self, unit: str) -> dict[FunctionId, Callee]:
+        found: dict[FunctionId, Callee] = {}
+        callers = {(unit, function.key): None for function in self.units[unit].functions}
+        for _ in range(limits.FOLLOWED_DEPTH + 1):
+            names = {(c[0], edge.callee): None for c in callers for edge in self.functions[c].calls}
+            callers = {}
+            for name in names:
+                if name not in found and (resolved := self._resolved(name)):
+                    found[name], definition = resolved
+                    if found[name].size is not None:
+                        callers[definition] = None
+        return found
+
+    def _resolved(self, name: FunctionId) -> tuple[Callee, FunctionId] | None:
+        """What a unit's calls of a name do, and the first of its definitions."""
+        if name not in self._named:
+            found = tuple(self.definitions(*name))
+            self._named[name] = (self._describe(name[0], found), found[0]) if found else None
+        return self._named[name]
+
+    def _describe(self, unit: str, definitions: tuple[FunctionId, ...]) -> Callee:
+        key = self.units[unit].language, definitions
+        if key not in self._described:
+            union = _Accumulator()
+            for definition in definitions:
+                union.add(self._effects(unit, definition))
+            first = self.functions[definitions[0]]
+            small = first.size is not None and first.size <= limits.FOLLOWED_STATEMENTS
+            small &= not self._loses_arguments(unit, definitions[0])
+            self._described[key] = Callee(
+                union.effects(),
+                tuple(unit for unit, _ in definitions),
+                first.size if small else None,
+                len(first.calls),
+                any(self._totals[definition].has_loops for definition in definitions),
+            )
+        return self._described[key]
+
+    def _effects(self, unit: str, callee: FunctionId) -> Effects:
+        """The effects of a callee as a unit must count them."""
+        effects = self._totals[callee].effects()
+        if not self._loses_arguments(unit, callee):
+            return effects
+        through_arguments = [
+            ModRef(ArgumentTarget(position, spread=True), touch.write)
+            for touch in effects.touches
+            if isinstance(touch.target, Anywhere)
+            for position in range(len(self.functions[callee].parameters))
+        ]
+        return replace(effects, touches=(*effects.touches, *through_arguments))
+
+    def _loses_arguments(self, unit: str, callee: FunctionId) -> bool:
+        """C can keep a pointer to an argument that Fortran believes no pointer leads to."""
+        languages = self.units[unit].language, self.units[callee[0]].language
+        return languages == (ir.Language.FORTRAN, ir.Language.C) and any(
+            isinstance(touch.target, Anywhere) for touch in self._totals[callee].touches
+        )
+
+    def _propagate(self) -> None:
+        for function, summary in self.functions.items():
+            self._totals[function].add(summary.effects)
+            self._totals[function].has_loops = summary.has_loops
+        edges = {caller: self._distinct_calls(caller) for caller in self.functions}
+        absorbed: dict[int, object] = {}
+        pending = dict.fromkeys(self.functions)
+        while pending:
+            round_, pending = pending, {}
+            for function in round_:
+                total = self._totals[function]
+                before = total.extent()
+                for edge, definitions in edges[function]:
+                    extents = function, [self._totals[each].extent() for each in definitions]
+                    if absorbed.get(id(edge)) != extents:
+                        absorbed[id(edge)] = extents
+                        self._absorb(function, edge, definitions)
+                if total.extent() != before:
+                    pending.update(self.callers[function])
+
+    def _distinct_calls(self, caller: FunctionId) -> list[tuple[CallEdge, list[FunctionId]]]:
+        """A call that repeats an earlier one but for its place adds nothing."""
+        first: dict[Hashable, CallEdge] = {}
+        for edge in self.functions[caller].calls:
+            first.setdefault((edge.callee, edge.arguments, edge.fatal), edge)
+        return [(edge, self.definitions(caller[0], edge.callee)) for edge in first.values()]
+
+    def _absorb(self, caller: FunctionId, edge: CallEdge, definitions: list[FunctionId]) -> None:
+        total, summary = self._totals[caller], self.functions[caller]
+        callees = [self._effects(caller[0], each) for each in definitions]
+        total.has_loops |= any(self._totals[each].has_loops for each in definitions)
+        total.add_events(library_event(edge.callee, edge.name, edge.span), edge)
+        if not definitions:
+            callees = [external_effects(edge.callee, edge.name, edge.span, len(edge.arguments))]
+        for effects in callees:
+            total.reshapes |= effects.reshapes
+            total.add_events(effects.events, edge, (edge.name,) if definitions else ())
+            for touch in effects.touches:
+                for target in _in_caller(touch.target, edge, summary):
+                    same = target is touch.target
+                    total.touches[touch if same else ModRef(target, touch.write)] = None
+
+
+def _is_global(target: Target) -> bool:
+    return isinstance(target, ir.Variable) and target.storage is ir.Storage.STATIC
+
+
+def _in_caller(target: Target, edge: CallEdge, caller: FunctionSummary) -> Iterable[Target]:
+    if isinstance(target, ArgumentTarget):
+        passed = edge.arguments[target.position] if target.position < len(edge.arguments) else ()
+        return spread(passed) if target.spread else passed
+    if isinstance(target, ir.Variable) and target.owner == caller.key:
+        # A contained procedure touched a variable of its host, the caller.
+        if target.storage is ir.Storage.REFERENCE and target.key in caller.parameters:
+            position = caller.parameters.index(target.key)
+            return (ArgumentTarget(position, isinstance(target.type, ir.ArrayType)),)
+        return () if target.storage is ir.Storage.AUTOMATIC else (target,)
+    return (target,)

@@ -1,0 +1,62 @@
+"""The judged program, opened again function by function.
+
+A report keeps findings, not traces. What needs a trace for a few loops only, as the plan and the
+patches do, has their functions executed once more, with the answers that the callers gave.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from hmppbuild.analysis.execution.machine import Callees, Definition
+from hmppbuild.analysis.function import JudgedFunction
+from hmppbuild.analysis.ipa.propagate import Program
+from hmppbuild.analysis.nests import JudgedLoop
+
+
+class ProgramView(Callees, Protocol):
+    """The rest of the program, as the rules see it."""
+
+    @property
+    def holds_device_data(self) -> bool:
+        """Whether a directive in any unit keeps data on the device for other functions."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class AnalysedFunction:
+    """One compile of one function."""
+
+    definition: Definition
+    callees: ProgramView
+    judged: JudgedFunction
+
+    def loops(self) -> Iterator[JudgedLoop]:
+        return (loop for outermost in self.judged.loops for loop in outermost.walk())
+
+
+class ProgramQueries(Protocol):
+    @property
+    def program(self) -> Program:
+        """The call graph, and each function's effects."""
+
+    def definition(self, unit_id: str, key: str) -> Definition:
+        """Return the IR of a function of `program.functions`, without judging it."""
+
+    def callees(self, unit_id: str) -> ProgramView:
+        """Return the rest of the program, as a unit sees it."""
+
+    def function(self, unit_id: str, key: str) -> AnalysedFunction:
+        """Return a function of `program.functions`. Asking twice gives the same object."""
+
+    def reading(self) -> AbstractContextManager[set[str]]:
+        """Collect the ids of the units that are opened meanwhile."""
+
+    def digest_of(self, unit_ids: Iterable[str]) -> str:
+        """Changes whenever what those units give may, or the call graph and its effects do.
+
+        A result that was derived under `reading` stands for as long as this stays the same.
+        """
+
+    def at(self, file: str, line: int) -> list[AnalysedFunction]:
+        """Return each compile of the innermost function that holds a line."""

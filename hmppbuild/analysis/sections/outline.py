@@ -1,0 +1,128 @@
+"""Executes some statements as if they were a function of their own.
+
+Every value that they do not compute is then what a variable holds just before them, and every
+object is what a name leads to there. So whatever is derived can be written down at that point.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from hmppbuild import ir
+from hmppbuild.analysis import limits
+from hmppbuild.analysis.events import Event
+from hmppbuild.analysis.execution.machine import Callees, Definition
+from hmppbuild.analysis.execution.statements import execute
+from hmppbuild.analysis.execution.trace import Access
+from hmppbuild.analysis.ipa.propagate import Callee
+from hmppbuild.analysis.ipa.summary import ArgumentTarget, Effects, ModRef
+from hmppbuild.analysis.reaching_definitions import ReachingDefinitions, bounds_in, mentioned_in
+from hmppbuild.analysis.sections.comparisons import unwrapped_sizes
+from hmppbuild.analysis.symbolic.addresses import Root, Subscript
+from hmppbuild.analysis.symbolic.polynomials import Poly
+from hmppbuild.analysis.symbolic.symbols import Symbols
+
+_NOWHERE = ir.Span("", 0)
+_ROW = ir.ArrayType(ir.INT, ir.Integer(0, ir.LONG), None)
+_PROBE = ir.Variable("<probe>", "<probe>", _ROW, ir.Storage.TEMPORARY)
+_MOST_MPI_ARGUMENTS = 16
+MOST_FOLLOWED = 5_000
+
+
+@dataclass(frozen=True, slots=True)
+class Isolated:
+    symbols: Symbols
+    accesses: list[Access]
+    events: list[Event]
+    shapes: dict[Root, list[Subscript]]
+    """The dimensions, as declared, of the arrays and pointers' targets that the statements name."""
+    values: list[Poly]
+    """Those of the probes, just before the statements."""
+
+
+def is_mpi(key: str) -> bool:
+    return key.lower().startswith(("mpi_", "pmpi_"))
+
+
+def isolate(
+    history: ReachingDefinitions,
+    block: ir.Block,
+    probes: Sequence[ir.Expression],
+    at: int,
+    followed: int,
+) -> Isolated:
+    """Past `followed` statements of callees, it makes do with summaries. Raises `LimitError`."""
+    definition = history.definition
+    prologue = [
+        *_prologue(history, block, probes, at),
+        *map(_probe, (*probes, ir.Integer(0, ir.LONG))),
+    ]
+    function = replace(definition.function, parameters=(), body=(*prologue, *block))
+    alone, callees = definition._replace(function=function), _Callees(history.callees, followed)
+    try:
+        execution = execute(alone, callees, limits.FOLLOWED_STATEMENTS, thorough=True)
+    except limits.LimitError:
+        execution = execute(alone, _Callees(history.callees, MOST_FOLLOWED), 0, thorough=True)
+    trace, symbols = execution.trace, execution.symbols
+    *probed, start = (access for access in trace.accesses if access.root.variable is _PROBE)
+    return Isolated(
+        symbols,
+        trace.accesses_since(start.time + 1),
+        [event for _, event in trace.events],
+        {
+            access.root: access.address.subscripts
+            for access in trace.accesses
+            if access.span is _NOWHERE and access.address.subscripts
+        },
+        [unwrapped_sizes(symbols, access.address.subscripts[0].value) for access in probed],
+    )
+
+
+def _probe(value: ir.Expression) -> ir.Statement:
+    """The trace keeps the value of a subscript."""
+    return ir.Evaluate(ir.Index(ir.Name(_PROBE, _NOWHERE), value, ir.INT, _NOWHERE), _NOWHERE)
+
+
+def _prologue(
+    history: ReachingDefinitions, block: ir.Block, probes: Sequence[ir.Expression], at: int
+) -> Iterator[ir.Statement]:
+    """Give the front end's temporaries their values, and fix and show the arrays' shapes."""
+    variables = mentioned_in((*block, *map(_probe, probes)))
+    bounds = [_probe(bound) for each in variables for bound in bounds_in(each.type)]
+    for variable in mentioned_in(tuple(bounds)) | variables:
+        if variable.storage is ir.Storage.TEMPORARY and (value := history.meaning(variable, at)):
+            yield ir.Assign(ir.Name(variable, _NOWHERE), value, _NOWHERE)
+    for variable in variables:
+        type_, name = variable.type, ir.Name(variable, _NOWHERE)
+        if variable.storage is ir.Storage.TEMPORARY:
+            continue
+        if isinstance(type_, ir.ArrayType | ir.PointerType):
+            yield ir.Declare(replace(variable, key=f"<shape of {variable.key}>"), _NOWHERE)
+        if isinstance(type_, ir.ArrayType):
+            yield ir.Evaluate(name, _NOWHERE)
+        elif isinstance(type_, ir.PointerType) and type_.target != ir.VOID:
+            yield ir.Evaluate(ir.Dereference(name, type_.target, _NOWHERE), _NOWHERE)
+
+
+class _Callees:
+    """MPI touches its arguments, and none of the program's globals. Following has a limit."""
+
+    def __init__(self, callees: Callees, most: int) -> None:
+        self._callees, self._most = callees, most
+        self._followed = 0
+
+    def describe(self, unit_id: str, key: str) -> Callee | None:
+        callee = self._callees.describe(unit_id, key)
+        if callee or not is_mpi(key) or "abort" in key.lower():
+            return callee
+        arguments = [
+            ArgumentTarget(position, spread=True) for position in range(_MOST_MPI_ARGUMENTS)
+        ]
+        touches = tuple(ModRef(each, write) for each in arguments for write in (False, True))
+        return Callee(Effects(touches), (), None, 0, has_loops=False)
+
+    def definition(self, unit_id: str, key: str) -> Definition | None:
+        callee = self._callees.describe(unit_id, key)
+        self._followed += (callee.size or 0) if callee else 0
+        if self._followed > self._most:
+            raise limits.LimitError(f"its calls run to more than {self._most:,} statements")
+        return self._callees.definition(unit_id, key)

@@ -1,0 +1,1 @@
+"""Prints an offload plan as directives, and edits the sources into a diff."""

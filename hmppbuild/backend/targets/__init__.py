@@ -1,0 +1,1 @@
+"""The directives of each programming model: OpenMP, OpenACC and HMPP."""

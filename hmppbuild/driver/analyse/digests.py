@@ -1,0 +1,52 @@
+"""Hashes of all that the work on a linked program reads, by which its results are kept."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from hmppbuild.analysis.ipa.propagate import Callee, Program
+from hmppbuild.analysis.ipa.summary import Effects
+from hmppbuild.driver.analyse.handle import UnitHandle
+from hmppbuild.driver.analyse.results import name_for
+
+
+class Digests:
+    def __init__(self, program: Program, units: Mapping[str, UnitHandle]) -> None:
+        self._program, self._units = program, units
+        self._of_units: dict[str, str] = {}
+        self._of_objects: dict[int, str] = {}
+        """By `id`. The program keeps these objects, and many units share each."""
+
+    def of_unit(self, unit: str) -> str:
+        """Covers its own IR, what its calls do, and the units whose functions it may follow."""
+        if unit not in self._of_units:
+            imports = self._program.imports(unit)
+            followed = {each for c in imports.values() if c.size is not None for each in c.units}
+            self._of_units[unit] = name_for(
+                [(each, self._units[each].digest) for each in (unit, *sorted(followed))],
+                [(name, self._of_callee(callee)) for name, callee in imports.items()],
+                self._program.holds_device_data,
+            )
+        return self._of_units[unit]
+
+    @cached_property
+    def outline(self) -> str:
+        """Covers the call graph and what each function touches, but no place in a file."""
+        functions = [
+            (name, f.internal, f.replaceable, f.has_loops, f.size is None, self._touches(f.effects))
+            for name, f in self._program.functions.items()
+        ]
+        units = [(name, unit.escaping, unit.read) for name, unit in self._program.units.items()]
+        return name_for(functions, self._program.callers, sorted(units))
+
+    def _of_callee(self, callee: Callee) -> str:
+        if id(callee) not in self._of_objects:
+            rest = replace(callee, effects=replace(callee.effects, touches=()))
+            self._of_objects[id(callee)] = name_for(rest, self._touches(callee.effects))
+        return self._of_objects[id(callee)]
+
+    def _touches(self, effects: Effects) -> list[tuple[str, bool]]:
+        for touch in effects.touches:
+            if id(touch.target) not in self._of_objects:
+                self._of_objects[id(touch.target)] = name_for(touch.target)
+        return [(self._of_objects[id(touch.target)], touch.write) for touch in effects.touches]

@@ -1,0 +1,82 @@
+"""Opens single functions of a judged program again, in this process."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+from hmppbuild.analysis.execution.machine import Definition
+from hmppbuild.analysis.function import Replies
+from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.queries import AnalysedFunction, ProgramView
+from hmppbuild.driver.analyse.digests import Digests
+from hmppbuild.driver.analyse.handle import UnitHandle
+from hmppbuild.driver.analyse.jobs import UnitJudge
+from hmppbuild.driver.analyse.results import ProgramResult, name_for
+
+
+class LinkedQueries:
+    """It costs nothing until it is used."""
+
+    def __init__(
+        self, link: Callable[[], Program], units: Mapping[str, UnitHandle], result: ProgramResult
+    ) -> None:
+        self._link, self._units, self._result = link, units, result
+        self._replies = {(unit, key): r for unit, each in result.replies for key, r in each}
+        self._studied: dict[FunctionId, AnalysedFunction] = {}
+        self._opened: set[str] = set()
+
+    @cached_property
+    def program(self) -> Program:
+        return self._link()
+
+    @cached_property
+    def _judge(self) -> UnitJudge:
+        return UnitJudge(self.program, self._units)
+
+    @cached_property
+    def _digests(self) -> Digests:
+        return Digests(self.program, self._units)
+
+    @contextmanager
+    def reading(self) -> Iterator[set[str]]:
+        outer, self._opened = self._opened, set()
+        try:
+            yield self._opened
+        finally:
+            self._opened = outer | self._opened
+
+    def digest_of(self, unit_ids: Iterable[str]) -> str:
+        replies = dict(self._result.replies)
+        units = [
+            (unit, unit in self._units and self._digests.of_unit(unit), replies.get(unit))
+            for unit in sorted(unit_ids)
+        ]
+        return name_for(self._digests.outline, units)
+
+    def definition(self, unit_id: str, key: str) -> Definition:
+        self._opened.add(unit_id)
+        studied = self._studied.get((unit_id, key))
+        return studied.definition if studied else self._judge.definition(unit_id, key)
+
+    def callees(self, unit_id: str) -> ProgramView:
+        self._opened.add(unit_id)
+        return self._judge.callees(unit_id)
+
+    def function(self, unit_id: str, key: str) -> AnalysedFunction:
+        self._opened.add(unit_id)
+        if (unit_id, key) not in self._studied:
+            replies = self._replies.get((unit_id, key), Replies())
+            self._studied[unit_id, key] = self._judge.study(unit_id, key, replies)
+        return self._studied[unit_id, key]
+
+    def at(self, file: str, line: int) -> list[AnalysedFunction]:
+        around = {
+            (unit, found.symbol): found.line
+            for unit, findings in self._result.findings
+            for found in findings.functions
+            if found.file == file and found.line <= line <= found.end_line
+        }
+        innermost = max(around.values(), default=0)
+        # Which function is the innermost hangs on every unit that has one there.
+        self._opened.update(unit for unit, _ in around)
+        return [self.function(*name) for name in sorted(around) if around[name] == innermost]

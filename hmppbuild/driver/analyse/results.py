@@ -1,0 +1,108 @@
+"""What the judging stages produce, and the folder that keeps it under the hash of all they used."""
+
+import json
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from hmppbuild import ir
+from hmppbuild.analysis import events, findings, function
+from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding, UnitFindings
+from hmppbuild.analysis.function import Replies
+from hmppbuild.analysis.ipa import argument_aliasing as callers
+from hmppbuild.analysis.ipa import library
+from hmppbuild.analysis.ipa import summary as model
+from hmppbuild.analysis.ipa.argument_aliasing import AliasQuestion, CallSite
+from hmppbuild.ir.codec import Codec
+from hmppbuild.launcher.analyse import analyser
+from hmppbuild.store.atomic import write_atomically
+from hmppbuild.store.fragments import DAMAGE, digest_of
+
+T = TypeVar("T")
+UnitReplies = tuple[tuple[str, Replies], ...]
+"""By function."""
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionResult:
+    function: FunctionFinding
+    loops: tuple[LoopFinding, ...]
+    advice: tuple[Advice, ...]
+    has_kernel: bool
+    sites: tuple[CallSite, ...] | None
+    overlaps: tuple[AliasQuestion, ...]
+    driven: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class UnitResult:
+    functions: tuple[FunctionResult, ...] = ()
+    failure: str | None = None
+    sites: tuple[tuple[str, tuple[CallSite, ...] | None], ...] = ()
+    """Of the functions that were asked just for those."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProgramResult:
+    """Both by unit."""
+
+    findings: tuple[tuple[str, UnitFindings], ...]
+    replies: tuple[tuple[str, UnitReplies], ...]
+
+
+def name_for(*inputs: object) -> str:
+    """Their `repr` must tell all. The state of our own code counts as one more."""
+    return digest_of(repr((analyser(), inputs)).encode())
+
+
+def encoded(result: object) -> bytes:
+    """With a checksum on its first line, since a damaged entry could still be well-formed."""
+    text = json.dumps(_codec().encode(result), separators=(",", ":")).encode()
+    return digest_of(text).encode() + b"\n" + text
+
+
+def decoded(data: bytes, kind: type[T]) -> T:
+    checksum, _, text = data.partition(b"\n")
+    if checksum != digest_of(text).encode():
+        raise ValueError("the entry is damaged")
+    return _codec().decode(json.loads(text), kind)
+
+
+def forget_all_but(kept: Iterable[Path], folder: Path) -> None:
+    """Only files that are named as ours are: the user may have chosen a folder of their own."""
+    for path in set(folder.glob("[0-9a-f]" * 64 + ".json")).difference(kept):
+        with suppress(OSError):
+            path.unlink()
+
+
+class ResultCache:
+    """What is damaged, or cannot be written, is simply not there."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._used: set[Path] = set()
+
+    def read(self, name: str, kind: type[T]) -> T | None:
+        with suppress(*DAMAGE):
+            return decoded(self._path(name).read_bytes(), kind)
+        return None
+
+    def write(self, name: str, data: bytes) -> None:
+        with suppress(OSError):
+            write_atomically(self._path(name), data)
+
+    def forget_unused(self) -> None:
+        forget_all_but(self._used, self._folder)
+
+    def _path(self, name: str) -> Path:
+        self._used.add(path := self._folder / f"{name}.json")
+        return path
+
+
+@cache
+def _codec() -> Codec:
+    return Codec(ir, callers, events, findings, function, library, model, sys.modules[__name__])

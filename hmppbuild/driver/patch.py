@@ -1,0 +1,106 @@
+"""Makes a patch from the sources as they are now, judging again whatever has changed."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hmppbuild.analysis.findings import LoopFinding
+from hmppbuild.backend.rewriter import Draft
+from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
+from hmppbuild.driver.compile_db.built import built_project
+from hmppbuild.driver.compile_db.project import Project
+from hmppbuild.driver.report import document_of
+from hmppbuild.errors import UserError
+from hmppbuild.frontend.fortran import FortranOptions
+from hmppbuild.launcher.read_fortran import options_of
+from hmppbuild.report.paths import Paths
+from hmppbuild.store.compiles import Language
+from hmppbuild.store.folder import ReportFolder
+from hmppbuild.transform.model import Note, Patch, PortModel, Wanted
+from hmppbuild.transform.program import Whole
+from hmppbuild.transform.site import PatchJob
+from hmppbuild.transform.write import write_patch
+
+
+def patch(
+    folder: ReportFolder, model: PortModel, places: Sequence[tuple[str, int]], assume: bool
+) -> tuple[Patch, Path]:
+    """Also return the folder to apply it in. With no `places`, it is for the plan's kernels."""
+    project = built_project(folder) if folder.fragments.is_dir() else None
+    if not (project and project.compiles):
+        raise UserError(
+            f"no compile is recorded in {folder.path}; run `hmppbuild analyze` or `hmppbuild "
+            "build` first, or name the report folder with --report-dir."
+        )
+    project = replace(project, root=_root(project, folder))
+    with judged_project(project, folder) as judged:
+        draft = Draft(project.root, project.moves.path, _forms(project, judged))
+        loops: dict[Path, list[LoopFinding]] = defaultdict(list)
+        for loop in (loop for unit in judged.findings for loop in unit.loops):
+            loops[draft.real_path(loop.file)].append(loop)
+        if places:
+            wanted = [_named(loops, project.root, judged, *place) for place in places]
+        else:
+            plan = document_of(project, folder, judged).report.plan
+            files = (loops[(project.root / step.file).resolve()][0].file for step in plan)
+            wanted = [
+                Wanted(f, step.line, step.column) for f, step in zip(files, plan, strict=True)
+            ]
+
+        def paths_of(file: str) -> list[str]:
+            return sorted({loop.file for loop in loops[draft.real_path(file)]})
+
+        job = PatchJob(model, assume, judged.study, draft, Whole(judged.study), paths_of)
+        made = write_patch(job, wanted)
+    paths = Paths(project.root, (), ())
+
+    def shown(notes: Sequence[Note]) -> tuple[Note, ...]:
+        return tuple(replace(n, file=paths.shown(project.moves.word(n.file))) for n in notes)
+
+    return replace(made, refusals=shown(made.refusals), remarks=shown(made.remarks)), project.root
+
+
+def _root(project: Project, folder: ReportFolder) -> Path:
+    """Records do not tell the source folder that a compile database or SCons gave the report."""
+    if (reported := folder.reported_root()) and reported.is_absolute():
+        sources = (project.moves.path(compile.source) for compile in project.compiles)
+        with suppress(OSError):
+            if any(each.is_relative_to(reported) for each in sources):
+                return reported
+    return project.root
+
+
+def _forms(project: Project, judged: JudgedProject) -> dict[str, FortranOptions]:
+    compiles = {f"{each.source} -> {each.output}": each for each in project.compiles}
+    return {
+        unit_id: options_of(compiles[unit_id])
+        for unit_id in judged.study.program.units
+        if compiles[unit_id].language is Language.FORTRAN
+    }
+
+
+def _named(
+    loops: dict[Path, list[LoopFinding]], root: Path, judged: JudgedProject, name: str, line: int
+) -> Wanted:
+    """A file is looked for from here, from the root, and then by the end of its path."""
+    exact = [Path(os.path.realpath(path)) for path in (name, root / name) if "\0" not in name]
+    found = [path for path in exact if path in loops][:1]
+    if not any(path.exists() for path in exact):
+        found = [path for path in loops if str(path).endswith(f"/{name}")]
+    if len(found) > 1:
+        raise UserError(f"{name} may be {' or '.join(map(str, found))}; give more of its path.")
+    if not found:
+        skipped = (f for f in judged.files if f.reason and Path(f.path).resolve() in exact)
+        why = next((f" ({file.reason})" for file in skipped), "")
+        raise UserError(f"no loop of {name} was analysed{why}; name a file that the report lists.")
+    here = [loop for loop in loops[found[0]] if loop.line == line]
+    if not here:
+        nearest = min(loops[found[0]], key=lambda loop: abs(loop.line - line))
+        raise UserError(
+            f"no loop starts at {name}:{line}; the nearest starts on line {nearest.line}."
+        )
+    first = min(here, key=lambda loop: loop.column)
+    return Wanted(first.file, line, first.column, named=True)

@@ -1,0 +1,65 @@
+"""The report step, from a project's units to the written report."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
+from hmppbuild.driver.compile_db.project import Project
+from hmppbuild.driver.kernels.locate import locate
+from hmppbuild.driver.plan_cache import details_of
+from hmppbuild.profile.mangling import demangled
+from hmppbuild.report.assemble import assemble
+from hmppbuild.report.document import Document
+from hmppbuild.report.gpu.assemble import Measurements
+from hmppbuild.report.plan.assemble import Planning
+from hmppbuild.report.verified import verified_findings
+from hmppbuild.report.write import write_report
+from hmppbuild.store.folder import ReportFolder
+from hmppbuild.store.gpu_runs import load_gpu_runs
+from hmppbuild.store.heap_runs import load_heap_runs
+from hmppbuild.store.runs import load_runs
+from hmppbuild.store.saved_options import Choices, keep_choices, kept_choices
+from hmppbuild.store.verifications import load_verification
+
+
+def make_report(
+    project: Project,
+    folder: ReportFolder,
+    choices: Choices | None = None,
+    notices: Sequence[str] = (),
+) -> Document:
+    """With no `choices`, those of the last report hold."""
+    with judged_project(project, folder) as judged:
+        document = document_of(project, folder, judged, choices, notices)
+        write_report(document, folder)
+        if choices:
+            keep_choices(folder, choices)
+    return document
+
+
+def document_of(
+    project: Project,
+    folder: ReportFolder,
+    judged: JudgedProject,
+    choices: Choices | None = None,
+    notices: Sequence[str] = (),
+) -> Document:
+    """Excluded files were judged like the rest, since verdicts elsewhere depend on them."""
+    choices, moves = choices or kept_choices(folder), project.moves
+    runs, gpu, heap = load_runs(folder), load_gpu_runs(folder), load_heap_runs(folder)
+    found = moves.within(judged.findings)
+    verified, unread = verified_findings(load_verification(folder), found)
+    names = demangled(k.name for run in gpu.runs for each in run.passes for k in each.kernels)
+    origins = locate(set(names.values()), found, moves.within(project.compiles))
+    detail = partial(details_of, judged, moves, folder.cache / "hmpp-plan.json")
+    return assemble(
+        findings=[*found, verified],
+        files=moves.within(judged.files),
+        runs=moves.within(runs.runs),
+        root=project.root,
+        gpu=Measurements(gpu.runs, names, origins),
+        heap=moves.within(heap.runs),
+        planning=Planning(choices.machines(), detail),
+        exclude=choices.exclude,
+        notices=[*project.notices, *runs.notices, *gpu.notices, *heap.notices, *unread, *notices],
+    )

@@ -1,0 +1,225 @@
+"""The plan as the document holds it. GB is 10^9 bytes, and a share is a fraction of one."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from hmppbuild.analysis.findings import Verdict
+from hmppbuild.analysis.sections.model import Direction, Precision
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class Device:
+    """A GPU's peaks."""
+
+    name: str
+    gb_per_s: float
+    fp64_gflops: float
+    fp32_gflops: float
+    link_gb_per_s: float
+    """To or from the host, one way."""
+    memory_gb: float
+    published: bool = True
+    """False if any figure is the user's own."""
+
+
+class Provenance(Enum):
+    ASSUMED = "assumed"
+    MEASURED = "measured"
+    GIVEN = "given"
+
+
+@dataclass(frozen=True, slots=True)
+class Host:
+    """What the cores that the run kept busy can do together."""
+
+    cores: int
+    gb_per_s: float
+    fp64_gflops: float
+    origin: Provenance
+
+
+@dataclass(frozen=True, slots=True)
+class WorkEntry:
+    """What one iteration of a kernel's busiest loop does."""
+
+    flops: float
+    bytes: float
+    """Streamed: as if no cache kept anything but a stencil's neighbours."""
+    least_bytes: float
+    """If each element moved just once. 0 where that shrinks away as the problem grows."""
+    intensity: float | None
+    """Flops per byte streamed. None if nothing is streamed."""
+    precision: Precision
+    iterations: str | None
+    """How many there are in one launch, in the user's names."""
+    total_flops: float | None
+    """In one launch, where the source fixes the sizes."""
+    total_bytes: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class ArrayEntry:
+    name: str
+    direction: Direction
+    extent: str | None
+    """The section that the kernel touches, with the name, as a data clause would spell it."""
+    bytes: int | None
+
+
+class Bottleneck(Enum):
+    MEMORY = "memory"
+    COMPUTE = "compute"
+    REUSE = "reuse"
+    """By memory if it streams, and by arithmetic if caches or tiles let each element move once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Speedup:
+    """From a model, not from a measurement."""
+
+    resident: Interval
+    """The data is on the device already."""
+    with_transfers: Interval
+    """Each launch copies its arrays in and out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    bound: Bottleneck
+    """The roof that it lies under, on the GPU."""
+    gflops: float
+    """The height of that roof at its intensity."""
+    speedup: Speedup
+    break_even: float | None = None
+    """Where the size is unknown: a launch of fewer iterations than this is slower than the host."""
+
+
+@dataclass(frozen=True, slots=True)
+class PlanStep:
+    """One kernel of the plan."""
+
+    file: str
+    line: int
+    column: int
+    function: str
+    share: float | None
+    verdict: Verdict
+    reason: str
+    action: str
+    work: WorkEntry | None = None
+    arrays: tuple[ArrayEntry, ...] = ()
+    estimate: Estimate | None = None
+    """None unless it is `parallel` or `conditional`, and its work is known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """Shares of the run, by the best verdict among the loops that were under way."""
+
+    parallel: float
+    conditional: float
+    unknown: float
+    serial: float
+    outside_loops: float
+    waiting: float
+    """In MPI, barriers and locks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ceiling:
+    """Amdahl's bound on the whole program's speed-up, were its parallel loops to take no time.
+
+    It is cut at `LARGEST_CEILING`, since samples cannot tell a smaller serial share from none.
+    """
+
+    as_is: float
+    if_assumptions_hold: float
+
+
+LARGEST_CEILING = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class ForcedCopy:
+    """A step of the time loop that runs on the host, and needs or changes the kernels' data."""
+
+    file: str
+    line: int
+    what: str
+    """A phrase, such as "the call of `write_output`"."""
+    to_host: tuple[str, ...]
+    to_device: tuple[str, ...]
+    always: bool
+    """False if a condition guards it."""
+
+
+@dataclass(frozen=True, slots=True)
+class TimeLoop:
+    file: str
+    line: int
+    function: str
+    resident: tuple[str, ...]
+    """The arrays that can stay on the device from its first step to its last."""
+    forced: tuple[ForcedCopy, ...]
+    doubt: str | None
+    """Why this is not the whole account."""
+
+
+class Answer(Enum):
+    """Whether a GPU is worth it."""
+
+    YES = "yes"
+    IF_ASSUMPTIONS_HOLD = "if-assumptions-hold"
+    AFTER_CHANGES = "after-changes"
+    UNLIKELY = "unlikely"
+    NO_PROFILE = "no-profile"
+
+
+@dataclass(frozen=True, slots=True)
+class Outlook:
+    answer: Answer
+    summary: str
+    """The answer and its grounds, in a sentence or two."""
+    split: Split | None
+    """None without a profile, as are `ceiling` and `speedup`."""
+    ceiling: Ceiling | None
+    speedup: Speedup | None
+    """Of the whole program, with all its `parallel` and `conditional` loops ported."""
+    gpu: Device
+    host: Host
+    efficiency: Interval
+    """The shares of the GPU's roof that the two ends of each range take it to reach."""
+    heap_peak_bytes: int | None
+    """Of one process in the newest heap run, with its static data."""
+    fits: bool | None
+    """Whether that peak is below the GPU's memory."""
+    time_loops: tuple[TimeLoop, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    reason: str
+    count: int
+    example: str
+    """A file, or a function's `file:line`."""
+
+
+@dataclass(frozen=True, slots=True)
+class AnalysedShare:
+    """How much of the code was analysed. Each run states its own quality."""
+
+    files: int
+    files_partial: int
+    files_skipped: int
+    functions: int
+    functions_skipped: int
+    causes: tuple[Cause, ...]
+    """The commonest reasons for skipping a file or a function."""
+    unanalysed_share: float | None
+    """Of the newest run: the time in code that was not analysed, libraries included."""

@@ -1,1 +1,0 @@
-"""The parts of `hmppbuild verify` that know no compiler: patches, copies, runs, comparisons."""

@@ -1,0 +1,1 @@
+"""Whether a directive may govern a loop at all."""

@@ -1,0 +1,157 @@
+"""Whether what is around a loop, in it and below it lets it have a new directive."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from hmppbuild import ir
+from hmppbuild.analysis.execution.machine import Definition
+from hmppbuild.backend.text.fortran import FortranCode
+from hmppbuild.backend.text.procedures import is_pure
+from hmppbuild.ir.directives import starts_within
+from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.program import HMPP_MODELS, names_in
+from hmppbuild.transform.refusal import Refusal
+from hmppbuild.transform.site import LoopSite
+
+_HARMLESS = ("simd", "declare simd", "declare target", "end declare target", "routine")
+_AT_ONCE = "Take the earlier patch back and name all loops in one, or add the directive by hand."
+
+
+class AlreadyHasDirective(Refusal):
+    """There is nothing to add, which is no fault."""
+
+
+def place_of(span: ir.Span) -> str:
+    return f"{PurePath(span.file).name}:{span.line}"
+
+
+def check_undirected(site: LoopSite) -> None:
+    loop, definition = site.loop.loop, site.studied.definition
+    ours = () if site.model is PortModel.HMPP else HMPP_MODELS
+    for each in loop.directives:
+        if each.model not in ours:
+            raise AlreadyHasDirective(
+                f"it already has `{each.model.value} {each.construct}`", _step(site, each)
+            )
+    for each in _over(site):
+        if each.model in ours:
+            continue
+        where = f"the `{each.model.value} {each.construct}` at {place_of(each.span)}"
+        if "data" not in each.words:
+            raise AlreadyHasDirective(f"it already runs under {where}", _step(site, each))
+        if site.model.offloads:
+            raise Refusal(f"it runs under {where}, which takes it for host code", _AT_ONCE)
+    for each in directives_below(site):
+        if each.model not in ours and each.construct not in _HARMLESS:
+            raise AlreadyHasDirective(
+                f"it already holds the `{each.model.value} {each.construct}` at "
+                f"{place_of(each.span)}"
+            )
+    called = site.job.whole.called_from(definition.unit_id, (loop,))
+    if definition.id in called:
+        raise Refusal("it calls the function that it is in", "Patch a loop outside the recursion.")
+
+
+def _step(site: LoopSite, directive: ir.Directive) -> str:
+    """A directive for the host's threads does not do what was asked, if that is to offload."""
+    others = (*site.loop.loop.directives, *_over(site))
+    is_host = directive.model is ir.Model.OPENMP and not any(
+        "target" in each.words for each in others
+    )
+    asks_more = site.model.offloads and is_host
+    return (
+        "To offload it, take out that and any `omp parallel` around it, and ask again." * asks_more
+    )
+
+
+def check_surroundings(site: LoopSite) -> None:
+    loop, definition, whole = site.loop.loop, site.studied.definition, site.job.whole
+    unseen = [each for each in definition.function.left_out if starts_within(each, loop.span)]
+    for callee in whole.called_from(definition.unit_id, (loop,)):
+        unseen += whole.definition(callee).function.left_out
+    if unseen:
+        raise Refusal(
+            f"the directive would bring in {place_of(unseen[0])}, which was not analysed",
+            "Build with the compiler's flag for the model, and ask again.",
+        )
+    site.code.check_unprefixed(site.code.loop(loop))
+    if isinstance(site.code, FortranCode):
+        _check_impure(site, site.code)
+    if site.model.offloads:
+        _check_unmanaged(site)
+
+
+def directives_below(site: LoopSite) -> Iterator[ir.Directive]:
+    """Those in a loop, and in what it calls."""
+    loop, definition = site.loop.loop, site.studied.definition
+    yield from (d for d in definition.function.directives if starts_within(d.span, loop.span))
+    for callee in site.job.whole.called_from(definition.unit_id, (loop,)):
+        yield from site.job.whole.definition(callee).function.directives
+
+
+def _over(site: LoopSite) -> Iterator[ir.Directive]:
+    yield from site.loop.loop.within
+    definition = site.studied.definition
+    yield from (each for each in definition.function.directives if _is_for_device(each))
+    for caller, call in site.job.whole.calls_leading_to(definition.id):
+        yield from (each for each in caller.function.directives if is_around(each, call))
+
+
+def _is_for_device(directive: ir.Directive) -> bool:
+    return directive.construct in ("routine", "declare target") and not directive.clause(
+        "routine", "target", "to", "link", "enter"
+    )
+
+
+def is_around(directive: ir.Directive, call: ir.Span) -> bool:
+    declares = directive.words[:1] in (("declare",), ("callsite",))
+    return not declares and directive.holds(call)
+
+
+def _check_impure(site: LoopSite, code: FortranCode) -> None:
+    function = site.studied.definition.function
+    hosts = (f for f in site.studied.definition.unit.functions if _contains(f, function))
+    if pure := next((host for host in hosts if is_pure(code, host)), None):
+        raise Refusal(
+            f"`{pure.name}` is pure, and so may hold no such directive",
+            "Patch a loop of its caller, or let it be impure.",
+        )
+    if any(
+        each.loop.kind in (ir.LoopKind.CONCURRENT, ir.LoopKind.FORALL) for each in site.around()
+    ):
+        raise Refusal(
+            "it is inside a `do concurrent` or `forall`, which may hold no such directive",
+            "Write that as a DO loop.",
+        )
+
+
+def _contains(host: ir.Function, function: ir.Function) -> bool:
+    return host is function or starts_within(function.span, host.span)
+
+
+def _check_unmanaged(site: LoopSite) -> None:
+    """A data clause copies nothing that is on the device already, however stale it is there."""
+    used = _statics_of(site.studied.definition, site)
+    for _, each in site.job.whole.directives:
+        if each.words[-2:] == ("enter", "data"):
+            raise Refusal(
+                f"the program keeps data on the device itself, from {place_of(each.span)} on",
+                "Add the directive by hand, with the updates that this data needs.",
+            )
+        declared = {name for clause in each.clauses for name in clause.variables} & used
+        if declared and each.construct in ("declare", "declare target"):
+            raise Refusal(
+                f"the directive at {place_of(each.span)} keeps `{min(declared)}` on the device",
+                _AT_ONCE,
+            )
+
+
+def _statics_of(definition: Definition, site: LoopSite) -> set[str]:
+    whole, block = site.job.whole, (site.loop.loop,)
+    callees = map(whole.definition, whole.called_from(definition.unit_id, block))
+    variables = {
+        name.variable
+        for body in (block, *(callee.function.body for callee in callees))
+        for name in names_in(body)
+    }
+    return {v.name for v in variables if v.storage is ir.Storage.STATIC and not v.constant}

@@ -1,0 +1,61 @@
+"""Which loops are worth a directive, where the user has not named them."""
+
+from hmppbuild import ir
+from hmppbuild.analysis.cost.operation_counts import estimated_work
+from hmppbuild.analysis.nests import JudgedLoop, kernels_of
+from hmppbuild.transform.kernel import OffloadedLoop
+from hmppbuild.transform.refusal import Refusal
+from hmppbuild.transform.site import LoopSite
+
+_FEW_ITERATIONS = 8
+_LEAST_SHARE = 0.05
+_NAME_IT = "Name it with --loop to patch it anyway."
+
+
+def better_than(kernel: OffloadedLoop) -> list[JudgedLoop]:
+    """The loops to take in its place, if any. Raises `Refusal` if it is best left alone."""
+    site, count = kernel.site, kernel.grid.iterations if kernel.grid else None
+    _check_rounding(site)
+    if count is None or count > _FEW_ITERATIONS:
+        return []
+    inner = [loop for loop in _kernels(site, site.loop.children) if _long_loops(loop)]
+    is_heavy = site.loop.record.calls or _long_loops(site.loop)
+    if inner or (is_heavy and count > 1 and not site.model.offloads):
+        return inner
+    raise Refusal(f"{count} iterations are too few to share", _NAME_IT)
+
+
+def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:
+    """What to take in place of a refused loop over tiles or blocks. A single loop is too little."""
+    study, loops = site.job.study, list(site.loop.children)
+    for callee in site.job.whole.called_from(site.studied.definition.unit_id, (site.loop.loop,)):
+        if study.program.functions[callee].has_loops:
+            loops += study.function(*callee).judged.loops
+    work = {loop: estimated_work(loop) for loop in _kernels(site, loops) if _long_loops(loop) > 1}
+    return [loop for loop in work if work[loop] >= max(work.values()) * _LEAST_SHARE]
+
+
+def _check_rounding(site: LoopSite) -> None:
+    """A recurrence, as in a factorisation, can magnify what a new order does to a sum."""
+    loop, around = site.loop, [each for each in site.around() if not each.driver]
+    rounds = any(
+        access.update in ("+", "*") and isinstance(access.address.type, ir.FloatType)
+        for access in loop.record.accesses
+        if access.root in loop.judgement.reduced
+    )
+    if rounds and around:
+        most = max(map(estimated_work, _kernels(site, around[-1].children)), default=0)
+        if estimated_work(loop) < most * _LEAST_SHARE:
+            raise Refusal(
+                f"it is a small part of the loop on line {around[-1].line}, whose results its "
+                "reduction would round differently",
+                _NAME_IT,
+            )
+
+
+def _kernels(site: LoopSite, loops: list[JudgedLoop]) -> list[JudgedLoop]:
+    return [kernel.root for kernel in kernels_of(loops, site.studied.definition.unit.language)]
+
+
+def _long_loops(loop: JudgedLoop) -> int:
+    return sum(1 for each in loop.walk() if each.recorded and not each.short)

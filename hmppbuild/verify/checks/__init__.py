@@ -1,0 +1,1 @@
+"""The checks of `hmppbuild verify`, one to a file."""

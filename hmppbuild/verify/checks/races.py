@@ -1,0 +1,154 @@
+"""The check for races and lock-order faults, by ThreadSanitizer."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hmppbuild.report.verified import describe
+from hmppbuild.store.fragments import digest_of
+from hmppbuild.verify import toolchain
+from hmppbuild.verify.compare_runs import FailedError, Trials
+from hmppbuild.verify.directives import PatchModel
+from hmppbuild.verify.host_threads import UntranslatableError, on_host_threads
+from hmppbuild.verify.patches import split_lines
+from hmppbuild.verify.results import Fault, PatchedLine
+from hmppbuild.verify.sanitizers import LOCK_ORDER, RACE, SanitizerEvent, read_alarms
+from hmppbuild.verify.scratch_build import ScratchRun
+from hmppbuild.verify.toolchain import Setup, UnavailableError
+
+_RULES = {RACE: "data-race", LOCK_ORDER: "lock-order"}
+_SCALAR_STORE = re.compile(r"(?:^|[;{(),])\s*(\w+)\s*(?:[-+*/|&^]?=(?!=)|\+\+|--)")
+_INDEX_STORE = re.compile(r"\bfor\s*\(\s*(\w+)\s*=(?![^;]*\b\1\b)")
+_MOST_LISTED = 10
+
+
+class RacyError(FailedError):
+    def __init__(self, faults: tuple[Fault, ...]) -> None:
+        patched: list[str] = []
+        others: list[str] = []
+        for fault in faults:
+            text = describe(fault, [place.original[1] for place in fault.places])
+            if any(place.original[0] != place.patched[0] for place in fault.places):
+                patched.append(text)
+            else:
+                others.append(f"{text}, in code that the patch does not change")
+        lines = patched + others
+        more = [f"and {len(lines) - _MOST_LISTED} more"] if lines[_MOST_LISTED:] else []
+        super().__init__("\n".join([*lines[:_MOST_LISTED], *more]))
+        self.faults = faults
+
+
+def check_races(trials: Trials) -> str:
+    setup = toolchain.races(trials.families, trials.bench.home)
+    texts = _on_host(trials, set())
+    if rewritten := texts != trials.subject.texts:
+        nested = {"OMP_MAX_ACTIVE_LEVELS": "2", "OMP_NUM_THREADS": "4,2"}
+        setup = replace(setup, settings={**setup.settings, **nested})
+    run = _watched(trials, setup, texts)
+    faults = first = _faults(run, trials)
+    if PatchModel.OPENACC in trials.subject.models and (scalars := _scalars(faults, trials)):
+        # A shared index makes other accesses race. Those that still do without it are real.
+        with suppress(UnavailableError):
+            run = _watched(trials, setup, _on_host(trials, scalars))
+        faults = _faults(run, trials)
+        # An inner loop sets its index first. Any other scalar may carry a value between iterations.
+        doubtful = scalars - _scalars(first, trials, _INDEX_STORE)
+        if doubtful := _scalars(faults, trials) if faults else doubtful:
+            names = ", ".join(sorted({f"`{name}`" for _, _, name in doubtful}))
+            raise UnavailableError(
+                f"the iterations all write {names}, of which OpenACC gives each gang one copy; "
+                "name each in a `private` or `reduction` clause"
+            )
+    if faults:
+        raise RacyError(faults)
+    # A thread that is never joined is no fault of the patch.
+    if kinds := {alarm.kind for alarm in read_alarms(run.log or "")} - {"thread"}:
+        raise UnavailableError(
+            f"ThreadSanitizer reports {', '.join(sorted(kinds))}, but no race at a line of the "
+            "project; run the program under it yourself to see more"
+        )
+    if ending := trials.ending(run):
+        raise UnavailableError(f"under ThreadSanitizer, {ending}")
+    lines = ["ThreadSanitizer saw no race and no lock-order fault on 4 threads"]
+    if rewritten:
+        lines.append("for this, the offloaded loops ran as `parallel` loops on the host")
+    if any(re.match("(?i)simd", d.text) for s in trials.subject.sources for d in s.directives):
+        lines.append("it cannot see between the lanes of a `simd` loop")
+    return "\n".join(lines)
+
+
+def _on_host(trials: Trials, scalars: Set[tuple[Path, int, str]]) -> dict[Path, str | None]:
+    texts = trials.subject.texts
+    for source in trials.subject.sources:
+        file = source.change.file
+        own = {(line, name) for where, line, name in scalars if where == file}
+        try:
+            texts[file] = on_host_threads(source.change.after or "", source.form, own)
+        except UntranslatableError as error:
+            raise UnavailableError(
+                f"in the patched {file}, {error}, which we cannot put on host threads; "
+                "use one combined directive for each loop"
+            ) from None
+    return texts
+
+
+def _watched(trials: Trials, setup: Setup, texts: Mapping[Path, str | None]) -> ScratchRun:
+    if failure := trials.build(setup, texts).failure:
+        raise UnavailableError(f"the build with ThreadSanitizer fails\n{failure}")
+    return trials.run(setup)
+
+
+def _faults(run: ScratchRun, trials: Trials) -> tuple[Fault, ...]:
+    """One for each set of lines, in their order."""
+    faults: dict[tuple[str, tuple[tuple[str, int], ...]], Fault] = {}
+    for alarm in read_alarms(run.log or ""):
+        places = {place for event in alarm.events if (place := _place(event, trials))}
+        if alarm.kind in _RULES and places:
+            ordered = sorted(places, key=lambda p: (p.action == "read", p.file, p.patched[1]))
+            key = (alarm.kind, tuple(sorted({(p.file, p.patched[1]) for p in places})))
+            faults.setdefault(key, Fault(_RULES[alarm.kind], tuple(ordered)))
+    return tuple(faults[key] for key in sorted(faults))
+
+
+def source_line(event: SanitizerEvent, trials: Trials) -> tuple[Path, int] | None:
+    """The innermost frame in the project: a relative path, and a line of the patched file."""
+    copies = trials.bench.copies
+    for file, line in event.frames:
+        path = Path(os.path.realpath(copies.work / file.replace("\0", "")))
+        if line and path.is_relative_to(copies.work) and path.is_file():
+            return path.relative_to(copies.work), line
+    return None
+
+
+def _place(event: SanitizerEvent, trials: Trials) -> PatchedLine | None:
+    if not (found := source_line(event, trials)):
+        return None
+    name, line = found
+    path = trials.bench.copies.origin / name
+    for change in trials.subject.changes:
+        if change.file == name:
+            before, after = (
+                digest_of((t or "").encode("latin-1")) for t in (change.before, change.after)
+            )
+            return PatchedLine(
+                str(path), event.action, (before, change.original_line(line)), (after, line)
+            )
+    version = (digest_of(path.read_bytes() if path.is_file() else b""), line)
+    return PatchedLine(str(path), event.action, version, version)
+
+
+def _scalars(
+    faults: Iterable[Fault], trials: Trials, store: re.Pattern[str] = _SCALAR_STORE
+) -> set[tuple[Path, int, str]]:
+    """The plain variables that racing lines of the patched files assign to."""
+    writes = {(p.file, p.patched[1]) for f in faults for p in f.places if p.action == "write"}
+    return {
+        (change.file, number, name)
+        for change in trials.subject.changes
+        for number, line in enumerate(split_lines(change.after or ""), 1)
+        if (str(trials.bench.copies.origin / change.file), number) in writes
+        for name in store.findall(line)
+    }

@@ -1,0 +1,163 @@
+"""Stands in for a compiler in a scratch build: adds a recipe's flags, and notes what it compiled.
+
+Run as `python -m hmppbuild.verify.shim FOLDER COMPILER ARG...`. It starts at every
+compile, so it imports little.
+"""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import NamedTuple
+
+from hmppbuild.environment import child_environment
+from hmppbuild.launcher.compilers import driver_of
+from hmppbuild.launcher.flags import FlagRole
+from hmppbuild.launcher.invocation import Invocation, Stage, read_invocation
+from hmppbuild.launcher.shims import without_shims
+from hmppbuild.store.compiles import Language
+
+RECIPE, JOURNAL = "recipe.json", "journal"
+GCC, CLANG, INTEL, NVHPC, OTHER = "GCC", "Clang", "Intel", "NVHPC", "an unknown compiler"
+
+_BANNERS = (
+    (INTEL, r"Intel|\((ICC|IFORT|IFX)\)"),
+    (NVHPC, r"^(nvc|nvfortran|pg)\S* "),
+    (OTHER, r"flang|nvcc"),
+    (CLANG, r"clang"),
+    (GCC, r"Free Software Foundation"),
+)
+_DRIVERS = {
+    GCC: {Language.C: "gcc", Language.CXX: "g++", Language.FORTRAN: "gfortran"},
+    CLANG: {Language.C: "clang", Language.CXX: "clang++"},
+}
+_WRAPPED = {
+    Language.C: ("OMPI_CC", "MPICH_CC", "I_MPI_CC", "HDF5_CC", "HDF5_CLINKER"),
+    Language.CXX: ("OMPI_CXX", "MPICH_CXX", "I_MPI_CXX"),
+    Language.FORTRAN: ("OMPI_FC", "MPICH_FC", "I_MPI_F90", "HDF5_FC", "HDF5_FLINKER"),
+}
+
+
+class Recipe(NamedTuple):
+    """How one check builds. The flags follow the user's, and so win."""
+
+    flags: dict[str, list[str]]
+    """By the compiler's family. One that is not here gets none, and the journal says so."""
+    family: str = ""
+    """Compilers of other families are replaced by this one's."""
+    fortran: Sequence[str] = ()
+    """More flags, for gfortran."""
+    first_libraries: Sequence[str] = ()
+    link: Sequence[str] = ()
+    unpack_archives: bool = False
+    """Clang 14 finds no device code in an archive."""
+
+
+class Entry(NamedTuple):
+    """A line of the journal."""
+
+    source: str
+    output: str
+    compiler: str
+    family: str
+    flagged: bool
+
+
+def family_of(compiler: str, folder: Path) -> str:
+    """By its banner, since `cc` and `mpicc` can be anything. `folder` keeps the answers."""
+    known = folder / "families" / compiler.replace("/", "%")[-200:]
+    if not (known.is_file() and (family := known.read_text())):
+        asked = subprocess.run([compiler, "--version"], capture_output=True, input=b"")
+        banner = asked.stdout.decode(errors="replace")
+        family = next((name for name, sign in _BANNERS if re.search(sign, banner, re.M)), OTHER)
+        known.parent.mkdir(exist_ok=True)
+        known.write_text(family)
+    return family
+
+
+def main(folder: Path, compiler: str, words: list[str]) -> None:
+    # Without the shims, `mpicc` finds the real `gcc`, and the flags are added once.
+    os.environ["PATH"] = without_shims(os.environ.get("PATH", os.defpath))
+    environment = child_environment()
+    if invocation := read_invocation([compiler, *words], Path.cwd(), environment):
+        recipe = Recipe(**json.loads((folder / RECIPE).read_text()))
+        compiler, *words = _command(recipe, folder, [compiler, *words], invocation, environment)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execvpe(compiler, [compiler, *words], environment)
+    except OSError as error:
+        sys.exit(f"{compiler}: {error.strerror}")
+
+
+def _command(
+    recipe: Recipe,
+    folder: Path,
+    command: list[str],
+    invocation: Invocation,
+    environment: dict[str, str],
+) -> list[str]:
+    compiler, *words = command
+    language = driver_of(compiler) or Language.C
+    family = family_of(compiler, folder)
+    links = invocation.stage is Stage.LINK
+    last: list[str] = []
+    if recipe.family and family != recipe.family:
+        drivers = _DRIVERS[recipe.family]
+        driver = drivers.get(language)
+        if language is Language.FORTRAN and not driver and links and not invocation.compiles:
+            driver, last = drivers[Language.C], ["-lgfortran", "-lm"]
+        if driver and re.match(r"mpi|h5", Path(compiler).name):
+            environment |= dict.fromkeys(_WRAPPED[language], driver)
+        elif driver:
+            compiler = driver
+        family = recipe.family if driver else family
+
+    with (folder / JOURNAL).open("a") as journal:
+        for each in invocation.compiles:
+            flagged = family in recipe.flags
+            entry = Entry(
+                os.path.realpath(each.source), str(each.output), compiler, family, flagged
+            )
+            journal.write(json.dumps(entry) + "\n")
+            journal.flush()
+    if family not in recipe.flags:
+        return [compiler, *words]
+    flags = recipe.flags[family]
+    if family == GCC and any(each.language is Language.FORTRAN for each in invocation.compiles):
+        flags = [*flags, *recipe.fortran]
+    if not links:
+        return [compiler, *words, *flags]
+    if recipe.unpack_archives:
+        words = _unpacked(invocation, folder)
+    return [compiler, *recipe.first_libraries, *words, *flags, *recipe.link, *last]
+
+
+def _unpacked(invocation: Invocation, folder: Path) -> list[str]:
+    """The link's words, with the members of the project's archives in place of these."""
+    places = [Path(each.value) for each in invocation.arguments if each.name == "-L"]
+    words: list[str] = []
+    seen = set()
+    for argument in invocation.arguments:
+        named = [Path(argument.value)] if argument.role is FlagRole.INPUT else []
+        if argument.name == "-l":
+            named = [
+                place / f"lib{argument.value}{end}" for place in places for end in (".so", ".a")
+            ]
+        archive = next((path.resolve() for path in named if path.is_file()), None)
+        if not (archive and archive.suffix == ".a" and archive.is_relative_to(folder.parent)):
+            words += argument.words
+        elif archive not in seen:
+            seen.add(archive)
+            members = Path(mkdtemp(dir=folder))
+            subprocess.run(["ar", "x", archive], cwd=members, capture_output=True)
+            words += sorted(map(str, members.iterdir())) or argument.words
+    return words
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])
