@@ -1,6 +1,6 @@
 """The one representation of C and Fortran. Names are resolved, and everything is typed."""
 
-from hmppbuild.ir.directives import Argument, Clause, Directive, Model, Section, Subject
+from hmppbuild.ir.directives import Argument, Clause, ClauseBounds, Directive, Model, Subject
 from hmppbuild.ir.expressions import (
     AddressOf,
     Arbitrary,
@@ -24,6 +24,7 @@ from hmppbuild.ir.expressions import (
     Unary,
     UnaryOperator,
 )
+from hmppbuild.ir.sections import Range, Section
 from hmppbuild.ir.source import Language, Span
 from hmppbuild.ir.statements import (
     Assign,
@@ -88,6 +89,7 @@ __all__ = [
     "Call",
     "Case",
     "Clause",
+    "ClauseBounds",
     "Continue",
     "Convert",
     "Counted",
@@ -121,6 +123,7 @@ __all__ = [
     "Overlay",
     "Place",
     "PointerType",
+    "Range",
     "RecordType",
     "Reshape",
     "Return",

@@ -36,7 +36,7 @@ class Subject(Enum):
 
 
 @record
-class Section:
+class ClauseBounds:
     """One dimension of `a[lower:length]` or `a(lower:upper)`. What is left out is empty.
 
     A plain subscript is a `lower` with the length 1.
@@ -55,7 +55,7 @@ class Argument:
     """The name that it starts with, if it is a variable or part of one. `/name/` for COMMON."""
     path: str = ""
     """The variable with its members, less the last sections: `grid->u`, `grid%u`."""
-    sections: tuple[Section, ...] = ()
+    sections: tuple[ClauseBounds, ...] = ()
     """In the order written."""
     scope: str | None = None
     """HMPP: the label before `::`, which is `*` for every codelet and empty for a resident."""

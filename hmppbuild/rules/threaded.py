@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding, Severity
-from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.ir.walk import calls_in
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.walk import parts_of, statements_in
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.analysis.symbolic.addresses import RootKind
 from hmppbuild.backend.rewriter import Code, Layer, Wrap

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.backend.rewriter import Rewrite
 from hmppbuild.backend.text.source import Edit

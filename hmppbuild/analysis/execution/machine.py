@@ -18,7 +18,8 @@ from hmppbuild.analysis.execution.naming import own_spelling
 from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView, Dimension
 from hmppbuild.analysis.execution.state import State
 from hmppbuild.analysis.execution.trace import Access, LoopFrame, TimedEvent, Trace
-from hmppbuild.analysis.ipa.propagate import Callee, FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.propagate import Callee
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Root, RootKind, Value
 from hmppbuild.analysis.symbolic.polynomials import Poly
 from hmppbuild.analysis.symbolic.symbols import Symbols, enclosing

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.summary import ModRef
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import (

@@ -11,7 +11,8 @@ from enum import Enum
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.statements import Execution
-from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.symbolic.addresses import Address, Root, RootKind, byte_offset
 
 Subject = int | str

@@ -1,4 +1,4 @@
-"""Resolves calls across units, and propagates effects over the call graph to a fixed point."""
+"""Propagates mod/ref summaries over the call graph to a fixed point."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from hmppbuild import ir
 from hmppbuild.analysis import limits
 from hmppbuild.analysis.events import Event
+from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
 from hmppbuild.analysis.ipa.external_calls import external_effects, library_event
 from hmppbuild.analysis.ipa.modref import spread
 from hmppbuild.analysis.ipa.summary import (
@@ -18,9 +19,6 @@ from hmppbuild.analysis.ipa.summary import (
     Target,
     UnitSummary,
 )
-
-FunctionId = tuple[str, str]
-"""A unit's id, and a key: a definition in that unit, or a name that it calls."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,38 +71,17 @@ class _Accumulator:
         return self._effects[1]
 
 
-class Program:
-    """All the units of a report, linked."""
+class Program(CallGraph):
+    """All the units of a report, linked: the call graph, and each function's effects."""
 
     def __init__(self, units: Mapping[str, UnitSummary]) -> None:
-        self.units = units
+        super().__init__(units)
         self.holds_device_data = any(unit.holds_device_data for unit in units.values())
-        self.functions: dict[FunctionId, FunctionSummary] = {}
-        self._exported: dict[str, list[FunctionId]] = {}
-        for unit in sorted(units):
-            for function in units[unit].functions:
-                self.functions[unit, function.key] = function
-                if not function.internal:
-                    self._exported.setdefault(function.key, []).append((unit, function.key))
-        self.callers: dict[FunctionId, dict[FunctionId, None]] = {f: {} for f in self.functions}
-        for caller in self.functions:
-            for callee in self.callees(caller):
-                self.callers[callee][caller] = None
         self._totals = {function: _Accumulator() for function in self.functions}
         self._propagate()
         self._described: dict[tuple[ir.Language, tuple[FunctionId, ...]], Callee] = {}
         self._named: dict[FunctionId, tuple[Callee, FunctionId] | None] = {}
         self._imports: dict[str, dict[FunctionId, Callee]] = {}
-
-    def definitions(self, unit: str, key: str) -> list[FunctionId]:
-        """All that a call from a unit may run; none if that could be something unseen."""
-        own = self.functions.get((unit, key))
-        found = [(unit, key)] if own and not own.replaceable else self._exported.get(key, [])
-        return [] if all(self.functions[f].replaceable for f in found) else found
-
-    def callees(self, function: FunctionId) -> list[FunctionId]:
-        keys = dict.fromkeys(edge.callee for edge in self.functions[function].calls)
-        return [callee for key in keys for callee in self.definitions(function[0], key)]
 
     def imports(self, unit: str) -> Mapping[FunctionId, Callee]:
         """Describe each function that the unit calls, or that a call which it follows does."""

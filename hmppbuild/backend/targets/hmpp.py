@@ -83,7 +83,7 @@ def _arguments(site: LoopSite, data: KernelData) -> Iterator[str]:
             yield f"args[{item.variable.name}].size={{{sizes}}}"
 
 
-def sections_of(site: LoopSite, item: str) -> tuple[ir.Section, ...]:
+def sections_of(site: LoopSite, item: str) -> tuple[ir.ClauseBounds, ...]:
     language = site.studied.definition.unit.language
     directive = parse(ir.Model.OPENACC, f"data copy({item})", site.loop.loop.span, language)
     return directive.clauses[0].arguments[0].sections
@@ -94,7 +94,7 @@ def _has_size(type_: ir.Type) -> bool:
 
 
 def sizes_of(
-    site: LoopSite, name: str, type_: ir.Type | None, sections: tuple[ir.Section, ...]
+    site: LoopSite, name: str, type_: ir.Type | None, sections: tuple[ir.ClauseBounds, ...]
 ) -> list[str]:
     """From the first element to the end of a section. In C, without a type, the rows alone."""
     if not site.is_c:
@@ -115,7 +115,7 @@ def sizes_of(
     return sizes
 
 
-def _direction(item: Item, sections: tuple[ir.Section, ...]) -> Direction:
+def _direction(item: Item, sections: tuple[ir.ClauseBounds, ...]) -> Direction:
     """`out` would also bring back the elements before the section, which nothing has set."""
     from_start = all(each.lower in ("", "0") for each in sections)
     is_slab = len(sections) > 1 and sections[0].length == "1"

@@ -9,9 +9,10 @@ from hmppbuild import ir
 from hmppbuild.analysis import limits
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import JudgedFunction, Replies, judge_function, sites_of
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.modref import summarise
 from hmppbuild.analysis.ipa.over_limit import within_limits
-from hmppbuild.analysis.ipa.propagate import Callee, FunctionId, Program
+from hmppbuild.analysis.ipa.propagate import Callee, Program
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramView
 from hmppbuild.analysis.time_loops import is_worth_driving
 from hmppbuild.driver.analyse.handle import UnitHandle

@@ -21,7 +21,8 @@ from hmppbuild.analysis.ipa.argument_aliasing import (
     Callers,
     CallSite,
 )
-from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.ipa.summary import UnitSummary
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.driver.analyse.digests import Digests

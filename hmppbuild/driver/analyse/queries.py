@@ -6,7 +6,8 @@ from functools import cached_property
 
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import Replies
-from hmppbuild.analysis.ipa.propagate import FunctionId, Program
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramView
 from hmppbuild.driver.analyse.digests import Digests
 from hmppbuild.driver.analyse.handle import UnitHandle

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hmppbuild.ir import Argument, Clause, Directive, Language, Model, Section, Span
+from hmppbuild.ir import Argument, Clause, ClauseBounds, Directive, Language, Model, Span
 
 _FOLLOWERS = {
     "target": "data enter exit update teams parallel simd loop",
@@ -119,7 +119,7 @@ def _argument(text: str, language: Language) -> Argument:
         return Argument(text)
     opener = "[" if language is Language.C else "("
     position = path_end = name.end()
-    sections: list[Section] = []
+    sections: list[ClauseBounds] = []
     while position < len(text):
         if text[position] == " ":
             position += 1
@@ -134,14 +134,14 @@ def _argument(text: str, language: Language) -> Argument:
     return Argument(text, name[0], text[:path_end].replace(" ", ""), tuple(sections))
 
 
-def _section(text: str, language: Language) -> Section:
+def _section(text: str, language: Language) -> ClauseBounds:
     parts = _split(text, ":")
     if len(parts) < 2 or len(_split(text, "?")) > 1:
-        return Section(text, "1")
+        return ClauseBounds(text, "1")
     lower, second, stride = (*parts, "")[:3]
     if language is Language.C:
-        return Section(lower, second, "", stride)
-    return Section(lower, "", second, stride)
+        return ClauseBounds(lower, second, "", stride)
+    return ClauseBounds(lower, "", second, stride)
 
 
 def _hmpp(text: str, span: Span, language: Language) -> Directive:

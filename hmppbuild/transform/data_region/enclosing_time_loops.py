@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.walk import statements_in
 from hmppbuild.transform.data_region.model import Site

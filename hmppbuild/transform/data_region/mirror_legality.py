@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.directives import starts_within
 from hmppbuild.ir.units import MAIN_KEYS

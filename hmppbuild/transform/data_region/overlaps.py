@@ -7,7 +7,7 @@ sections that overlap in part, and takes the gaps of a strided one for its own.
 from collections.abc import Iterator
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.walk import calls_in, statements_in
 from hmppbuild.transform.data_region.paths import (

@@ -8,7 +8,7 @@ from enum import Enum, auto
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.directives import starts_within
 from hmppbuild.ir.walk import blocks_of, expressions_of, statements_in, variables_in

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.propagate import FunctionId
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.symbolic.addresses import size_of
 from hmppbuild.ir.walk import expressions_of, statements_in, subexpressions

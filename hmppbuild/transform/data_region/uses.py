@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.library import KNOWN, Behaviour
-from hmppbuild.analysis.ipa.propagate import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.sections.outline import is_mpi
 from hmppbuild.ir.walk import expressions_of, operands_of, statements_in

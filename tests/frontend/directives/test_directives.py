@@ -84,11 +84,11 @@ def test_clauses_have_modifiers_variables_and_sections():
     assert (directive.construct, directive.offloads) == ("target teams", True)
     assert (mapped.modifiers, mapped.variables) == (("always", "to"), ("g", "s"))
     assert mapped.arguments[0].path == "g->u"
-    assert mapped.arguments[0].sections == (ir.Section("1", "n"), ir.Section("", "m"))
+    assert mapped.arguments[0].sections == (ir.ClauseBounds("1", "n"), ir.ClauseBounds("", "m"))
     assert (linear.variables, linear.value, condition.modifiers) == (("k",), "2", ())
     (copy,) = one("!$ACC DATA COPY(A(1:N,:), /WORK/)", FORTRAN).clauses
     assert copy.variables == ("a", "/work/")
-    assert copy.arguments[0].sections == (ir.Section("1", upper="n"), ir.Section())
+    assert copy.arguments[0].sections == (ir.ClauseBounds("1", upper="n"), ir.ClauseBounds())
 
 
 def test_hmpp_has_labels_lists_and_properties():
@@ -144,7 +144,7 @@ def test_any_text_gives_directives_inside_it(text):
 
 def test_a_choice_in_brackets_does_not_hide_a_section():
     (clause,) = one("#pragma omp target map(to: a[0:(n > 0 ? n : 0)])").clauses
-    assert clause.arguments[0].sections == (ir.Section("0", "(n > 0 ? n : 0)"),)
+    assert clause.arguments[0].sections == (ir.ClauseBounds("0", "(n > 0 ? n : 0)"),)
 
 
 @pytest.mark.needs("gcc", "gfortran")

@@ -30,7 +30,7 @@ class Transfer:
     name: str
     item: str
     """As written, with its sections."""
-    sections: tuple[ir.Section, ...]
+    sections: tuple[ir.ClauseBounds, ...]
     direction: Direction | None
     """None if it only makes room."""
     is_default: bool = False

@@ -170,7 +170,7 @@ class _Audit:
         sections = transfer.sections if in_c else transfer.sections[::-1]
         box = []
         for number, step in enumerate(chooser.shape):
-            section = sections[number] if number < len(sections) else ir.Section()
+            section = sections[number] if number < len(sections) else ir.ClauseBounds()
             extent = step.extent or (None if number else values.get(f"[{transfer.name}]"))
             first = values.get(section.lower) if section.lower else step.lower
             if first is None or section.stride:
