@@ -1,17 +1,22 @@
 """OpenMP, OpenACC and HMPP directives, whether or not the build enables them.
 
 They stand beside the statements and never among them, so no verdict can depend on one. Keywords
-are in lower case, and so is all of a Fortran directive. Expressions stay text.
+are in lower case, and so is all of a Fortran directive.
 """
 
 import re
+from dataclasses import field
 from enum import Enum
 
+from hmppbuild.ir.expressions import Expression
 from hmppbuild.ir.records import record
-from hmppbuild.ir.source import Span
+from hmppbuild.ir.sections import Section
+from hmppbuild.ir.source import Span, starts_within
 
 
 class Model(Enum):
+    """A directive language, by its sentinel."""
+
     OPENMP = "omp"
     OPENACC = "acc"
     HMPP = "hmpp"
@@ -50,6 +55,8 @@ class ClauseBounds:
 
 @record
 class Argument:
+    """One item of a clause's list. Its texts are for messages, and for names that do not resolve."""
+
     text: str
     variable: str = ""
     """The name that it starts with, if it is a variable or part of one. `/name/` for COMMON."""
@@ -61,6 +68,11 @@ class Argument:
     """HMPP: the label before `::`, which is `*` for every codelet and empty for a resident."""
     positions: tuple[int, int] | None = None
     """HMPP: the first and last parameter of `args[2]` or `args[0-3]`, counted from 0."""
+    value: Expression | None = field(default=None, compare=False)
+    """It as an expression in the directive's scope: a place for a variable or a part of one. None
+    for a section, and for what does not resolve or has side effects."""
+    section: Section | None = field(default=None, compare=False)
+    """It as data, if it is a variable, a member or a contiguous section whose bounds resolve."""
 
     def selects(self, name: str, position: int | None = None) -> bool:
         """Tell whether it stands for a parameter, by its name, its position or `*`."""
@@ -98,6 +110,8 @@ class Clause:
 
 @record
 class Directive:
+    """One directive, with what it governs."""
+
     model: Model
     words: tuple[str, ...]
     """The construct: `target teams distribute`, `codelet`, `noparallel`."""
@@ -168,13 +182,3 @@ class Directive:
 
 
 _LOOP_WORDS = frozenset(["for", "do", "loop", "simd", "distribute", "taskloop", "tile", "unroll"])
-
-
-def starts_within(inner: Span, outer: Span) -> bool:
-    """A column that is not known counts as inside."""
-    last = max(outer.line, outer.end_line)
-    if inner.file != outer.file or not outer.line <= inner.line <= last:
-        return False
-    if inner.column and inner.line == outer.line and inner.column < outer.column:
-        return False
-    return not (inner.line == last and 0 < outer.end_column <= inner.column)

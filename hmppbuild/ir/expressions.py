@@ -54,11 +54,26 @@ class UnaryOperator(Enum):
 
 
 @record
+class NamedConstant:
+    """An object-like macro, an enumerator, a `const` integer or a PARAMETER."""
+
+    key: str
+    """Its identity in the whole program. `Unit.name_of` tells where it can be written."""
+    name: str = field(compare=False)
+    """What the user calls it where it is used."""
+    loose: bool = field(default=False, compare=False)
+    """A macro such as `N + 2`, which needs parentheses as an operand."""
+
+
+@record
 class Integer:
     """An integer or boolean constant, named or not. With a pointer type, 0 is the null pointer."""
 
     value: int
     type: Type
+    written: NamedConstant | Unary | Binary | None = field(default=None, compare=False)
+    """Its name, or the operation on integers that was folded into it, if a name is among those at
+    any depth. It has the same value. None for a plain number."""
 
 
 @record
@@ -205,6 +220,16 @@ class SizeOf:
 
 
 @record
+class Initialised:
+    """A part of an aggregate, with the value that an initialiser or a constructor gives it."""
+
+    path: tuple[str | int | None, ...]
+    """Members' names and subscripts, outermost first. None is a subscript that is not known."""
+    value: Expression
+    """For a Fortran pointer component, the address of its target."""
+
+
+@record
 class Arbitrary:
     """Some value that depends on `operands` alone, such as an aggregate's initialiser.
 
@@ -213,6 +238,9 @@ class Arbitrary:
 
     operands: tuple[Expression, ...]
     type: Type
+    parts: tuple[Initialised, ...] | None = field(default=None, compare=False)
+    """Each part that is given an address, or an aggregate that may hold one. No other part leads
+    anywhere. None if that is not known, and then only `operands` tell."""
 
 
 Place = Name | Index | Member | Dereference

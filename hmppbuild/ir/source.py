@@ -50,3 +50,13 @@ class Span:
     """The user's spelling on one line. Kept for places, calls and loop headers; else empty."""
     macro: bool = False
     """A macro made the construct, and the span is that macro's use."""
+
+
+def starts_within(inner: Span, outer: Span) -> bool:
+    """Tell whether one span starts in another. A column that is not known counts as inside."""
+    last = max(outer.line, outer.end_line)
+    if inner.file != outer.file or not outer.line <= inner.line <= last:
+        return False
+    if inner.column and inner.line == outer.line and inner.column < outer.column:
+        return False
+    return not (inner.line == last and 0 < outer.end_column <= inner.column)

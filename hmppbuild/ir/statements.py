@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import Enum
 
 from hmppbuild.ir.directives import Directive
-from hmppbuild.ir.expressions import Expression, Name, Place
+from hmppbuild.ir.expressions import Expression, Name, Place, Triplet
 from hmppbuild.ir.records import record
 from hmppbuild.ir.source import Span
 from hmppbuild.ir.variables import Variable
@@ -54,6 +54,9 @@ class Call:
     span: Span
     outputs: tuple[int, ...] | None = None
     """For a procedure that the compiler has checked to be pure: the arguments that it may write."""
+    binding: str = ""
+    """For a call that depends on an object's dynamic type: the name in `RecordDefinition.bindings`.
+    The callee is then a pointer of which nothing is known."""
 
 
 @record
@@ -195,6 +198,20 @@ class InputOutput:
     span: Span
 
 
+class ReshapeKind(Enum):
+    """Why an array's storage changes."""
+
+    ALLOCATE = "allocate"
+    DEALLOCATE = "deallocate"
+    """Also on entry, for an `intent(out)` dummy. For a pointer, the target is its `Dereference`."""
+    ASSIGNMENT = "assignment"
+    """It precedes an assignment, which reallocates only if the shapes differ."""
+    MOVE_TO = "move_alloc to"
+    """The target takes over the storage of `other`."""
+    MOVE_FROM = "move_alloc from"
+    """The target has given its storage to `other`."""
+
+
 @record
 class Reshape:
     """Allocates, frees or may reallocate a Fortran allocatable, which changes its bounds.
@@ -204,8 +221,15 @@ class Reshape:
 
     target: Place
     span: Span
-    keeps_values: bool = False
-    """True before an assignment that reallocates only if the shapes differ."""
+    kind: ReshapeKind = ReshapeKind.ALLOCATE
+    bounds: tuple[Triplet, ...] = ()
+    """Those that ALLOCATE states, slowest first, with both ends. An `Evaluate` has read them."""
+    other: Place | None = None
+    """The other side of a move, or the variable that is `source=`, `mold=` or the value."""
+
+    @property
+    def keeps_values(self) -> bool:
+        return self.kind is ReshapeKind.ASSIGNMENT
 
 
 @record
@@ -214,7 +238,27 @@ class Associate:
 
     pointer: Place
     target: Place | None
+    """After `c_f_pointer`, a `Dereference` of the converted address."""
     span: Span
+    bounds: tuple[Triplet, ...] = ()
+    """As for `Reshape`, or those that `p(0:) => a` gives the pointer."""
+    other: Place | None = None
+    """The variable that is `source=` or `mold=`."""
+
+
+class OpaqueKind(Enum):
+    """Why something is not modelled."""
+
+    OTHER = "other"
+    VOLATILE = "volatile"
+    """This and the next two precede an access, which is modelled, to the one place."""
+    ATOMIC = "atomic"
+    THREAD_LOCAL = "thread-local"
+    """`_Thread_local` or `threadprivate`."""
+    LIBRARY_NAME = "library name"
+    """It uses a name of a well-known library whose module or header was not seen, such as MPI's."""
+    FINALISER = "finaliser"
+    """A finaliser or a `cleanup` function may run on the places."""
 
 
 @record
@@ -225,6 +269,7 @@ class Opaque:
     """A noun phrase for the user, such as "inline assembly" or "the volatile variable `flag`"."""
     places: tuple[Place, ...]
     span: Span
+    kind: OpaqueKind = OpaqueKind.OTHER
 
 
 Statement = (

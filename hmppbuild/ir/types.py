@@ -59,11 +59,37 @@ class ArrayType:
 
 @record
 class RecordType:
-    """A struct, union or derived type. Its members are known from the accesses to them."""
+    """A struct, union or derived type. `Unit.members_of` gives its members."""
 
     name: str
     """The same in every unit for the same type, and different for different types in a unit."""
     size: int | None = None
+    declared: str = field(default="", compare=False)
+    """A Fortran type's own name. It shares `name` with all the types of its family."""
+
+
+@record
+class RecordMember:
+    """A member of a record, as a `Member` expression has it."""
+
+    name: str
+    """A number for a C member without a name."""
+    type: Type
+    cell: str | None = None
+    allocatable: bool = False
+
+
+@record
+class RecordDefinition:
+    """The body of a record type."""
+
+    type: RecordType
+    members: tuple[RecordMember, ...]
+    """In the order of their declarations, after those that it inherits."""
+    parent: str = ""
+    """The `declared` name of the type that it extends."""
+    bindings: tuple[tuple[str, str], ...] = ()
+    """The names of its type-bound procedures, inherited ones too, each with a function's key."""
 
 
 @record

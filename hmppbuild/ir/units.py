@@ -1,9 +1,13 @@
 """Functions, and the unit that one compile makes of them."""
 
 from hmppbuild.ir.directives import Directive
+from hmppbuild.ir.expressions import NamedConstant
+from hmppbuild.ir.layout import FunctionLayout
 from hmppbuild.ir.records import record
+from hmppbuild.ir.scopes import Scope, names_at
 from hmppbuild.ir.source import Language, Span
 from hmppbuild.ir.statements import Block
+from hmppbuild.ir.types import RecordDefinition, RecordMember, RecordType
 from hmppbuild.ir.variables import Variable
 
 MAIN_KEYS = ("main", "MAIN__")
@@ -12,6 +16,8 @@ MAIN_KEYS = ("main", "MAIN__")
 
 @record
 class Function:
+    """The definition of a function, a procedure or a main program."""
+
     key: str
     """What calls name: the linker's name (`solve`, `solve_`, `__grid_MOD_solve`) if other units can
     see it, and otherwise any name that begins with the unit's source path."""
@@ -32,6 +38,26 @@ class Function:
     """Those that govern it and all that stand in it, in the order of the text."""
     left_out: tuple[Span, ...] = ()
     """Lines of code, with their text, that only a build with OpenMP or OpenACC would compile."""
+    scopes: tuple[Scope, ...] = ()
+    """All that it can name, outermost first. Ask `Unit.name_of`."""
+    layout: FunctionLayout = FunctionLayout()
+
+
+@record
+class StaticVariable:
+    """A global, `static`, module, SAVE, DATA or COMMON variable that a unit declares."""
+
+    variable: Variable
+    span: Span
+    """In its declaration, or in its definition if the unit has that."""
+    defined: bool = True
+    """False for C's `extern`."""
+    initial: Block = ()
+    """What sets it before the program starts: an `Assign`, or an `Associate` for `=> target`. A
+    table of numbers is an `Arbitrary` without operands. Empty without an initialiser."""
+    module: str = ""
+    public: bool = False
+    """Other units can name it: it has external linkage, or its module exports it."""
 
 
 @record
@@ -44,6 +70,8 @@ class Gap:
 
 @record
 class Unit:
+    """What one compile defines."""
+
     source: str
     """The absolute path of the user's file."""
     language: Language
@@ -57,3 +85,25 @@ class Unit:
     """False under `-fno-strict-aliasing`: accesses of different types may then overlap."""
     directives: tuple[Directive, ...] = ()
     """Those that are no function's: `group`, `resident`, `threadprivate`, a prototype's."""
+    statics: tuple[StaticVariable, ...] = ()
+    """Those of its functions too. None of a system header, or of another file's module."""
+    records: tuple[RecordDefinition, ...] = ()
+    """The record types that it defines or uses."""
+
+    def members_of(self, type_: RecordType) -> tuple[RecordMember, ...] | None:
+        """Return None for a type that is incomplete here."""
+        found = (r for r in self.records if r.type == type_ and r.type.declared == type_.declared)
+        return next((definition.members for definition in found), None)
+
+    def name_of(self, named: Variable | NamedConstant, function: Function, at: Span) -> str | None:
+        """The name that means a variable or a constant where a span of a function starts.
+
+        It may be any unit's, and the function need not mention it. In doubt the answer is None.
+        """
+        keys = {named.key}
+        if isinstance(named, Variable) and named.overlay and named.overlay.offset is not None:
+            # Each procedure has variables of its own for a COMMON block.
+            variables = (static.variable for static in self.statics)
+            keys |= {v.key for v in variables if (v.overlay, v.type) == (named.overlay, named.type)}
+        names = [name for name, key in names_at(function.scopes, at).items() if key in keys]
+        return named.name if named.name in names else min(names, default=None)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Storage(Enum):
+    """Where a variable lives."""
+
     AUTOMATIC = "automatic"
     """A local variable, or a parameter passed by value."""
     TEMPORARY = "temporary"
@@ -36,6 +38,8 @@ class Overlay:
 
 @record
 class Variable:
+    """A named object. Two are equal if their keys are."""
+
     key: str
     """Its identity in the whole program: one key for one object, whichever unit names it."""
     name: str = field(compare=False)
@@ -57,3 +61,4 @@ class Variable:
     """A dummy argument that may be absent."""
     extent: Expression | None = field(default=None, compare=False)
     """The `n` of a C parameter declared `x[n]`, as on entry. Its type is a plain pointer."""
+    allocatable: bool = field(default=False, compare=False)

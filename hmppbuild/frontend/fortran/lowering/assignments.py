@@ -44,7 +44,7 @@ def assignment(
         _require_plain_copy(target, value)
     if not target.rank and not mask:
         if target.allocatable:
-            context.emit(ir.Reshape(target.place, context.span, keeps_values=True))
+            context.emit(_reallocation(context, target, value))
         _store(context, target, value, ())
         return
     value, mask = arrays.settled(context, value), mask and arrays.settled(context, mask)
@@ -53,7 +53,7 @@ def assignment(
         raise Unsupported("an assignment to a scalar under `where`")
     axes = arrays.shared_axes([settled, value, mask or value])
     if target.allocatable and value.rank and not mask and value.axes != axes:
-        context.emit(ir.Reshape(settled.place, context.span, keeps_values=True))
+        context.emit(_reallocation(context, settled, value))
 
     if old := _rearranged(target, context.block[start:]):
         # Element by element, `a = transpose(a)` would overwrite what it has yet to read.
@@ -71,6 +71,11 @@ def assignment(
         )
 
     arrays.sweep(context, axes, step)
+
+
+def _reallocation(context: FortranContext, target: StoredValue, value: Value) -> ir.Reshape:
+    model = value.place if isinstance(value, StoredValue) and not value.vectors else None
+    return ir.Reshape(target.place, context.span, ir.ReshapeKind.ASSIGNMENT, other=model)
 
 
 def _rearranged(target: StoredValue, before: Sequence[ir.Statement]) -> list[ir.Place]:
