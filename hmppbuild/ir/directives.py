@@ -55,7 +55,7 @@ class ClauseBounds:
 
 @record
 class Argument:
-    """One item of a clause's list. Its texts are for messages, and for names that do not resolve."""
+    """One item of a clause's list. Its texts serve messages, and names that do not resolve."""
 
     text: str
     variable: str = ""
