@@ -9,7 +9,7 @@ from hmppbuild.analysis.cost.operation_counts import estimated_work
 from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding
 from hmppbuild.analysis.nests import JudgedLoop, Kernel, Nest, kernels_of, nests_of
 from hmppbuild.analysis.queries import AnalysedFunction
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.rules import RULES
 from hmppbuild.rules.rule import Finding, Rule
 from hmppbuild.rules.threaded import called_by_threads

@@ -9,7 +9,7 @@ from hmppbuild.backend.rewriter import Layer, Wrap
 from hmppbuild.backend.text.c import CCode
 from hmppbuild.backend.text.layout import Line, LineKind
 from hmppbuild.backend.text.procedures import preamble, specification
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import expressions_of, operands_of, parts_of, statements_in, subexpressions
 from hmppbuild.transform.legality.nesting import place_of
 from hmppbuild.transform.model import PortModel

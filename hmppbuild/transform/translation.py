@@ -12,7 +12,7 @@ from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.backend.rewriter import Rewrite
 from hmppbuild.backend.text.source import Edit
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.model import Wanted
 from hmppbuild.transform.program import HMPP_MODELS
 from hmppbuild.transform.site import LoopSite, PatchJob

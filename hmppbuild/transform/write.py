@@ -6,7 +6,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.backend.targets import hmpp
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform import translation
 from hmppbuild.transform.data_region.host_uses import residencies
 from hmppbuild.transform.data_region.placement import region_of

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 
 _Start = tuple[str, int, int]
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.units import MAIN_KEYS
 from hmppbuild.ir.walk import statements_in
 from hmppbuild.transform.data_region.model import Argument, Site

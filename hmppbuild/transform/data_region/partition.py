@@ -10,7 +10,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import blocks_of, expressions_of, statements_in, variables_in
 from hmppbuild.transform.data_region.model import Site
 from hmppbuild.transform.data_region.paths import (

@@ -7,7 +7,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.backend.text.fortran import FortranCode
 from hmppbuild.backend.text.procedures import is_pure
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.program import HMPP_MODELS, names_in
 from hmppbuild.transform.refusal import Refusal

@@ -8,7 +8,7 @@ from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.storage import StorageBlock
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Root, RootKind
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.units import MAIN_KEYS
 
 _RUNTIME_ROUTINES = ("acc_copyin", "acc_pcopyin", "acc_create", "acc_map", "omp_target_assoc")

@@ -14,7 +14,7 @@ from hmppbuild.analysis.audit.races.reach import Reach
 from hmppbuild.analysis.directives.thread_storage import atomic_places
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.execution.trace import Access
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import calls_in
 
 # Besides the standard ones: the usual names of a project's own, and the parts of a spin lock.

@@ -13,7 +13,7 @@ from hmppbuild.analysis.audit.races.reach import Reach
 from hmppbuild.analysis.directives.thread_storage import leading_variable, per_thread
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.execution.trace import Access
-from hmppbuild.ir.directives import starts_within
+from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import calls_in, expressions_of, statements_in, variables_in
 
 _ASKS = re.compile(r"omp_get_(?:ancestor_thread|thread|team)_num|pthread_self|__pgi_\w+idx")
