@@ -1,6 +1,6 @@
 """Array sections: what a data clause or an update moves."""
 
-from hmppbuild.ir.expressions import Expression, Place
+from hmppbuild.ir.expressions import Expression, Integer, Place
 from hmppbuild.ir.records import record
 
 
@@ -10,6 +10,11 @@ class Range:
 
     first: Expression | None = None
     count: Expression | None = None
+
+    @property
+    def is_single(self) -> bool:
+        count = self.count
+        return isinstance(count, Integer) and count.value == 1 and count.written is None
 
 
 @record

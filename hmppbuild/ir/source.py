@@ -27,6 +27,11 @@ class Language(Enum):
         return self is Language.C
 
     @property
+    def short_circuits(self) -> bool:
+        """A choice evaluates only the arm that it takes. Fortran's `merge` evaluates both."""
+        return self is Language.C
+
+    @property
     def passes_by_reference(self) -> bool:
         """A callee can set its arguments, and may take those that it sets not to overlap."""
         return self is Language.FORTRAN
