@@ -2,20 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum
 from functools import cache
 
-
-class Behaviour(Enum):
-    PLAIN = auto()
-    """It touches nothing but what its arguments designate."""
-    ALLOCATES = auto()
-    TABLE = auto()
-    """It returns a pointer to data that no loop changes."""
-    INPUT_OUTPUT = auto()
-    STATEFUL = auto()
-    """Each call depends on the one before, through state of its own."""
-    STOPS = auto()
+from hmppbuild.analysis.ipa.library.model import Behaviour
 
 
 @dataclass(frozen=True, slots=True)
