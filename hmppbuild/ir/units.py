@@ -54,7 +54,8 @@ class StaticVariable:
     """False for C's `extern`."""
     initial: Block = ()
     """What sets it before the program starts: an `Assign`, or an `Associate` for `=> target`. A
-    table of numbers is an `Arbitrary` without operands. Empty without an initialiser."""
+    table of numbers is an `Arbitrary` without operands. Empty without an initialiser, and
+    for what BLOCK DATA sets."""
     module: str = ""
     public: bool = False
     """Other units can name it: it has external linkage, or its module exports it."""

@@ -76,6 +76,7 @@ class CContext(ABC):
         built_in = self.target.built_in_typedefs()
         self.file_scope = CScope(CScope(None, {name: Typedef(built_in[name]) for name in built_in}))
         self.functions: list[ir.Function] = []
+        self.statics: dict[str, ir.StaticVariable] = {}
         self.defined_tags: dict[Node, c.Type] = {}
         """The type that each struct, union or enum body gave."""
         self.record_digests: dict[str, str] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pycparser import c_ast
 
 from hmppbuild import ir
-from hmppbuild.frontend.c import declarators, initialisers, places
+from hmppbuild.frontend.c import arithmetic, declarators, initialisers, places
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
@@ -16,7 +16,7 @@ _CALLED_UNSEEN = frozenset(["constructor", "destructor", "interrupt", "section",
 
 
 def declare(cx: CContext, node: Node) -> None:
-    """Lower a declaration. At file scope, `initialise_static` must follow for its initialiser."""
+    """Lower a declaration. At file scope, `note_static` must follow for a variable."""
     if node.name is None:
         if isinstance(node.type, c_ast.Struct | c_ast.Union) and node.type.decls is None:
             declarators.declare_tag(cx, node.type)
@@ -106,6 +106,8 @@ def _declare_linked(cx: CContext, node: Node, type_: c.Type) -> None:
     _link(cx, item, attributes)
     if "asm" in attributes and cx.scope is not cx.file_scope:
         item.hazard = "aliased"
+    if cx.scope is not cx.file_scope:
+        note_static(cx, item, node)
     if "weak" in attributes:
         cx.unit.weak.append((node.name, ""))
     if node.init is not None and _is_constant_integer(item):
@@ -130,10 +132,27 @@ def _note_value(item: Object, initial: Operand) -> None:
         item.value = initial.expression
 
 
-def initialise_static(cx: CContext, item: Object, initialiser: Node) -> None:
-    """Note the addresses that an initialiser takes. It runs before the program: no code."""
-    with cx.collecting():
-        initial = initialisers.initial_value(cx, item.type, initialiser)
+def note_static(cx: CContext, item: Object, node: Node) -> None:
+    """Record a static variable's declaration. Its initialiser runs before the program: no code."""
+    span = cx.span(name_extent(node), spelt=True)
+    name = ir.Name(cx.symbols.variable(item), span)
+    is_defined = node.init is not None or "extern" not in node.storage
+    is_public = not item.key.startswith(f"{cx.symbols.source}:")
+    static = ir.StaticVariable(name.variable, span, is_defined, public=is_public)
+    known = cx.statics.setdefault(item.key, static)
+    if node.init is None:
+        cx.statics[item.key] = static if is_defined and not known.defined else known
+        return
+    unread = ir.Opaque("an initialiser that could not be read", (name,), span)
+    cx.statics[item.key] = replace(static, initial=(unread,))
+    with cx.collecting() as block:
+        initial = initialisers.initial_value(cx, item.type, node.init)
+    value = arithmetic.retyped(initial.expression, name.type)
+    if isinstance(value, ir.Arbitrary):
+        value = replace(
+            value, operands=tuple(filter(initialisers.may_hold_address, value.operands))
+        )
+    cx.statics[item.key] = replace(static, initial=(*block, ir.Assign(name, value, span)))
     if cx.scope is not cx.file_scope:
         _note_value(item, initial)
 
@@ -147,8 +166,7 @@ def _declare_local(cx: CContext, node: Node, type_: c.Type, inferred: Operand | 
     if is_static:
         if "asm" in attributes:
             item.hazard = "aliased"
-        if node.init is not None:
-            initialise_static(cx, item, node.init)
+        note_static(cx, item, node)
         return
     span = cx.span(name_extent(node), spelt=True)
     cx.emit(ir.Declare(cx.symbols.variable(item), span))
@@ -160,7 +178,8 @@ def _declare_local(cx: CContext, node: Node, type_: c.Type, inferred: Operand | 
     if function := attributes.get("cleanup"):
         item.is_addressable = True
         cx.symbols.mention([function])
-        cleanup = ir.Opaque(f"the cleanup of `{node.name}`", (places.place_of(place),), span)
+        what = f"the cleanup of `{node.name}`"
+        cleanup = ir.Opaque(what, (places.place_of(place),), span, ir.OpaqueKind.FINALISER)
         cx.emit(cleanup)
         cx.frame.cleanups.append(cleanup)
 

@@ -10,6 +10,7 @@ from hmppbuild.frontend.c.symbols import Enumerator, FunctionSymbol, Object
 
 _ZERO = ir.Integer(0, ir.INT)
 _MAY_ALIAS = frozenset(["may_alias"])
+_HAZARD_KINDS = {kind.value: kind for kind in ir.OpaqueKind}
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
@@ -84,11 +85,8 @@ def member(cx: CContext, node: Node) -> Operand:
         inherited = base.type.qualifiers
         if isinstance(base.type, c.Record) and base.type.definition.may_alias:
             inherited |= _MAY_ALIAS
-        type_ = shown = c.qualified(field.type, inherited)
-        # Before C99 a flexible array member was declared with one element, or none.
-        if isinstance(type_, c.CArray) and type_.length in (0, 1):
-            shown = c.CArray(type_.element, None)
-        place = ir.Member(place_of(base), field.name, c.lowered(shown), span, field.cell)
+        type_ = c.qualified(field.type, inherited)
+        place = ir.Member(place_of(base), field.name, c.member_type(type_), span, field.cell)
         base = Operand(place, type_, True, field.bits)
     return base
 
@@ -212,6 +210,7 @@ def _guard(cx: CContext, place: ir.Place, type_: c.Type, root: Object | None) ->
         hazard = min(qualifiers & {"volatile", "atomic", "aliasing"}, default=hazard)
     if hazard:
         noun = "variable" if isinstance(place, ir.Name) else "access"
-        opaque = ir.Opaque(f"the {hazard} {noun} `{place.span.text}`", (place,), place.span)
+        kind = _HAZARD_KINDS.get(hazard, ir.OpaqueKind.OTHER)
+        opaque = ir.Opaque(f"the {hazard} {noun} `{place.span.text}`", (place,), place.span, kind)
         if not (cx.block and cx.block[-1] == opaque):
             cx.emit(opaque)

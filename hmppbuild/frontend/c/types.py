@@ -116,6 +116,20 @@ def lowered(type_: Type) -> ir.Type:
     return type_.lowered if isinstance(type_, Arithmetic) else ir.PointerType(lowered(type_.target))
 
 
+def member_type(type_: Type) -> ir.Type:
+    """Before C99 a flexible array member was declared with one element, or none."""
+    if isinstance(type_, CArray) and type_.length in (0, 1):
+        type_ = CArray(type_.element, None)
+    return lowered(type_)
+
+
+def definition_of(record: Record) -> ir.RecordDefinition:
+    tag = record.definition
+    fields = (tag.fields or {}).values()
+    members = tuple(ir.RecordMember(f.name, member_type(f.type), f.cell) for f in fields)
+    return ir.RecordDefinition(ir.RecordType(tag.name, tag.size), members)
+
+
 def qualified(type_: Type, added: Qualifiers) -> Type:
     if added <= type_.qualifiers:
         return type_

@@ -13,6 +13,7 @@ from pycparser import c_ast
 
 from hmppbuild import ir
 from hmppbuild.frontend.c import declarations, functions, recovery
+from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.directives import with_directives
 from hmppbuild.frontend.c.externals import External, needed_externals
 from hmppbuild.frontend.c.failure import DEPTH_LIMIT, cause_of
@@ -94,6 +95,12 @@ class _Translation:
             cx.symbols.finish(),
             tuple(self._gaps),
             cx.options.strict_aliasing and not self._unit.relaxes_aliasing,
+            statics=tuple(cx.statics.values()),
+            records=tuple(
+                c.definition_of(tag)
+                for tag in cx.defined_tags.values()
+                if isinstance(tag, c.Record)
+            ),
         )
         own = [(each.tokens, each.external) for each in declared if not each.external.is_system]
         return with_directives(unit, text, self._unit, cx.spans, own)
@@ -138,8 +145,7 @@ class _Translation:
     def _define(self, item: _Declared) -> None:
         cx = self._cx
         cx.start(item.tokens, is_system=False)
-        if item.routine:
-            cx.spans.trace(item.tokens)
+        cx.spans.trace(item.tokens)
         done = len(cx.functions)
         if item.failure is None:
             try:
@@ -156,10 +162,10 @@ class _Translation:
         for node in item.nodes:
             if item.routine:
                 functions.define(cx, node, item.routine)
-            elif getattr(node, "init", None) is not None:
-                variable = cx.symbols.linked[node.name]
-                assert isinstance(variable, Object)
-                declarations.initialise_static(cx, variable, node.init)
+            elif isinstance(node, c_ast.Decl):
+                variable = cx.symbols.linked.get(node.name)
+                if isinstance(variable, Object):
+                    declarations.note_static(cx, variable, node)
 
     def _give_up(self, item: _Declared, reason: str) -> None:
         cx = self._cx

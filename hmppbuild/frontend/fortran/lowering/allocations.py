@@ -4,22 +4,32 @@ from __future__ import annotations
 
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.lowering import arguments, arrays, calls, expressions, typings
-from hmppbuild.frontend.fortran.lowering.arithmetic import NULL, convert
+from hmppbuild.frontend.fortran.lowering import (
+    arguments,
+    arrays,
+    calls,
+    expressions,
+    places,
+    typings,
+)
+from hmppbuild.frontend.fortran.lowering.arithmetic import NULL, ONE, convert
 from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported
 
 
-def _without_bounds(context: FortranContext, node: syntax.Node) -> StoredValue:
-    """Lower `a(lower:upper)` as `a`, and evaluate the bounds."""
+def _with_bounds(
+    context: FortranContext, node: syntax.Node
+) -> tuple[StoredValue, tuple[ir.Triplet, ...]]:
+    """Lower `a(lower:upper)` as `a`, and evaluate the bounds. They come slowest first."""
     if not isinstance(node, syntax.Apply):
-        return expressions.variable(context, node)
-    reads: list[ir.Expression] = []
+        return expressions.variable(context, node), ()
+    bounds = []
     for each in node.arguments:
-        ends = (each.first, each.last) if isinstance(each, syntax.RangeSubscript) else (each,)
-        reads += (expressions.scalar(context, end) for end in ends if end)
-    _evaluate(context, reads)
-    return expressions.variable(context, node.base)
+        ends = (each.first, each.last) if isinstance(each, syntax.RangeSubscript) else (None, each)
+        first, last = (expressions.scalar(context, end) if end else None for end in ends)
+        bounds.append(ir.Triplet(first or ONE, last, None))
+    _evaluate(context, [end for each in bounds for end in places.parts_of(each)])
+    return expressions.variable(context, node.base), tuple(reversed(bounds))
 
 
 def _evaluate(context: FortranContext, reads: list[ir.Expression]) -> None:
@@ -55,7 +65,9 @@ def _report(context: FortranContext, keywords: dict[str, syntax.Node]) -> None:
 def allocate(context: FortranContext, statement: syntax.Statement) -> None:
     keywords, span = _keywords(statement), context.span
     model = keywords.get("source") or keywords.get("mold")
-    source = tuple(arrays.read_whole(context, expressions.lower(context, model))) if model else ()
+    value = expressions.lower(context, model) if model else None
+    source = tuple(arrays.read_whole(context, value)) if value else ()
+    other = value.place if isinstance(value, StoredValue) and not value.vectors else None
     if isinstance(type_ := keywords.get("type"), syntax.Apply):
         lengths = (
             each.value if isinstance(each, syntax.Keyword) else each for each in type_.arguments
@@ -63,11 +75,11 @@ def allocate(context: FortranContext, statement: syntax.Statement) -> None:
         nodes = (each for each in lengths if not isinstance(each, syntax.Constant))
         _evaluate(context, [expressions.scalar(context, each) for each in nodes])
     for item in statement.items:
-        variable = _without_bounds(context, item)
+        variable, bounds = _with_bounds(context, item)
         if variable.pointer:
-            context.emit(ir.Associate(variable.pointer, None, span))
+            context.emit(ir.Associate(variable.pointer, None, span, bounds, other))
         else:
-            context.emit(ir.Reshape(variable.place, span))
+            context.emit(ir.Reshape(variable.place, span, ir.ReshapeKind.ALLOCATE, bounds, other))
         if model:
             copy = ir.Intrinsic("source", source, variable.place.type)
             context.emit(ir.Assign(variable.place, ir.Arbitrary((copy,), copy.type), span))
@@ -79,9 +91,9 @@ def deallocate(context: FortranContext, statement: syntax.Statement) -> None:
         variable = expressions.variable(context, item)
         if typings.runs_hidden_code(variable.typing) or variable.typing.is_unknown:
             what = f"the deallocation of `{variable.place.span.text}`, which may call a finaliser"
-            context.emit(ir.Opaque(what, (variable.place,), context.span))
+            context.emit(ir.Opaque(what, (variable.place,), context.span, ir.OpaqueKind.FINALISER))
         # Freeing a pointer's target ends it for every other name that it has.
-        context.emit(ir.Reshape(variable.place, context.span))
+        context.emit(ir.Reshape(variable.place, context.span, ir.ReshapeKind.DEALLOCATE))
         if variable.pointer:
             _clear(context, variable.pointer)
     _report(context, _keywords(statement))
@@ -94,7 +106,8 @@ def nullify(context: FortranContext, statement: syntax.Statement) -> None:
 
 def point(context: FortranContext, statement: syntax.Statement) -> None:
     left, right = statement.items
-    pointer = _pointer_of(_without_bounds(context, left))
+    variable, bounds = _with_bounds(context, left)
+    pointer = _pointer_of(variable)
     if isinstance(right, syntax.Identifier) and (
         routine := arguments.procedure_named(context, right.name)
     ):
@@ -103,7 +116,7 @@ def point(context: FortranContext, statement: syntax.Statement) -> None:
         return
     target = expressions.lower(context, right)
     if isinstance(target, StoredValue):
-        context.emit(ir.Associate(pointer, target.place, context.span))
+        context.emit(ir.Associate(pointer, target.place, context.span, bounds))
     elif not target.rank and target.at(()) == NULL:
         _clear(context, pointer)
     else:

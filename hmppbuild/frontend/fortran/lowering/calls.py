@@ -32,6 +32,12 @@ class _Site:
     dummies: Sequence[DataObject | None]
     result: DataObject | None
     outputs: tuple[int, ...] | None
+    binding: str
+
+    def call(self, passed: tuple[ir.Expression, ...], result: ir.Name | None) -> ir.Call:
+        return ir.Call(
+            self.callee, self.name, passed, result, self.span, self.outputs, self.binding
+        )
 
 
 def function_address(context: FortranContext, routine: ProcedureSymbol) -> ir.FunctionAddress:
@@ -51,7 +57,10 @@ def invoke(
     """`pointer` is the component that leads to the procedure, if one does."""
     if routine.through and not pointer:
         pointer = designators.designate(routine.through, ir.Name(routine.through.variable, span))
+    callee: str | ir.Expression
     callee = (pointer.pointer or places.address_of(pointer.place)) if pointer else routine.key
+    if routine.binding:
+        callee = ir.Arbitrary((), ir.PointerType(PROCEDURE))
     labels = [actual.label for actual in actuals if actual.label]
     ordered: Sequence[Actual | None] | None = [actual for actual in actuals if not actual.label]
     dummies: list[DataObject | None] = [None] * (len(actuals) - len(labels))
@@ -79,7 +88,7 @@ def invoke(
         ordered = None
     if ordered is None or (is_function and not result):
         raise Unsupported(f"the call of `{name}`, whose interface is not known")
-    site = _Site(callee, name, span, dummies, result, outputs)
+    site = _Site(callee, name, span, dummies, result, outputs, routine.binding)
     if is_elemental and any(
         each and isinstance(each.value, Value) and each.value.rank for each in ordered
     ):
@@ -109,17 +118,17 @@ def _emit(context: FortranContext, site: _Site, actuals: Sequence[Actual | None]
         for actual, dummy in zip(actuals, site.dummies, strict=True)
     )
     if not site.result:
-        context.emit(ir.Call(site.callee, site.name, passed, None, site.span, site.outputs))
+        context.emit(site.call(passed, None))
         return None
     result, typing = site.result, site.result.typing
     is_pointer = "pointer" in result.attributes
     type_ = array_type(typing.type, result.rank, None if is_pointer else ONE)
     temporary = context.temporary(site.name, ir.PointerType(type_) if is_pointer else type_)
     temporary = replace(temporary, span=site.span)
-    context.emit(ir.Call(site.callee, site.name, passed, temporary, site.span, site.outputs))
+    context.emit(site.call(passed, temporary))
     if not is_pointer and typings.runs_hidden_code(typing):
         what = f"the finalisation of the result of `{site.name}`"
-        context.emit(ir.Opaque(what, (temporary,), site.span))
+        context.emit(ir.Opaque(what, (temporary,), site.span, ir.OpaqueKind.FINALISER))
     return designators.designate(
         replace(result, attributes=result.attributes & {"pointer"}), temporary
     )

@@ -7,10 +7,17 @@ from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.lowering import arrays, expressions, places, typings
+from hmppbuild.frontend.fortran.lowering import (
+    arguments,
+    arrays,
+    calls,
+    expressions,
+    places,
+    typings,
+)
 from hmppbuild.frontend.fortran.lowering.arithmetic import ONE, convert, kind_of
 from hmppbuild.frontend.fortran.lowering.context import FortranContext
-from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Derived
+from hmppbuild.frontend.fortran.lowering.symbols import Actual, DataObject, Derived, ProcedureSymbol
 from hmppbuild.frontend.fortran.lowering.values import (
     StoredValue,
     Typing,
@@ -20,6 +27,8 @@ from hmppbuild.frontend.fortran.lowering.values import (
     scalar,
     scalar_of,
 )
+
+_PLAIN_DATA = ir.IntegerType | ir.FloatType | ir.BooleanType
 
 
 def complex_number(context: FortranContext, parts: Sequence[Value]) -> Value:
@@ -39,17 +48,29 @@ def complex_number(context: FortranContext, parts: Sequence[Value]) -> Value:
     return scalar(ir.Intrinsic("cmplx", operands, type_), replace(shared, type=type_))
 
 
-def structure(context: FortranContext, derived: Derived, arguments: Sequence[Value]) -> Value:
-    """A pointer component may be set to lead to any variable that is given."""
-    operands = [each for value in arguments for each in arrays.read_whole(context, value)]
-    components = (each for owner in derived.lineage() for each in owner.definition.components)
-    if any("pointer" in each.attributes for each in components):
-        operands += (
-            places.address_of(each.place) for each in arguments if isinstance(each, StoredValue)
-        )
+def structure(context: FortranContext, derived: Derived, actuals: Sequence[Actual]) -> Value:
+    """Lower a structure constructor. A pointer component is given its target's address."""
+    components = {each.name: each for each in derived.components}
+    ordered = arguments.in_order(list(components), actuals)
+    operands: list[ir.Expression] = []
+    parts: list[ir.Initialised] = []
+    names = list(components) if ordered else [""] * len(actuals)
+    for name, actual in zip(names, ordered or actuals, strict=True):
+        value = actual.value if actual else None
+        if isinstance(value, ProcedureSymbol):
+            given: list[ir.Expression] = [calls.function_address(context, value)]
+        else:
+            given = arrays.read_whole(context, value) if value else []
+        if isinstance(value, StoredValue) and (
+            not name or "pointer" in components[name].attributes
+        ):
+            given.insert(0, places.address_of(value.place))
+        operands += given
+        if given and not isinstance(ir.scalar_of(given[0].type), _PLAIN_DATA):
+            parts.append(ir.Initialised((name,), given[0]))
     typing = Typing(derived.record, derived)
     whole = ir.Intrinsic(derived.definition.name, tuple(operands), typing.type)
-    return scalar(ir.Arbitrary((whole,), typing.type), typing)
+    return scalar(ir.Arbitrary((whole,), typing.type, tuple(parts) if ordered else None), typing)
 
 
 def own_index(context: FortranContext, name: str, storage: ir.Storage) -> DataObject:

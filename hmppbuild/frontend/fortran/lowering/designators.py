@@ -34,6 +34,8 @@ from hmppbuild.frontend.fortran.lowering.values import (
     scalar_of,
 )
 
+_HAZARD_KINDS = {"volatile": ir.OpaqueKind.VOLATILE, "threadprivate": ir.OpaqueKind.THREAD_LOCAL}
+
 
 def resolve(context: FortranContext, name: str) -> Symbol:
     """Look up a name that is used as data, and declare it implicitly if nothing else does."""
@@ -45,7 +47,7 @@ def identifier(context: FortranContext, node: syntax.Identifier) -> Value:
     if isinstance(symbol, ProcedureSymbol) and symbol.through:
         symbol = symbol.through
     if isinstance(symbol, Foreign):
-        raise Unsupported(symbol.what)
+        raise symbol.unsupported
     if isinstance(symbol, Alias):
         value = symbol.value
         if isinstance(value, StoredValue):
@@ -72,7 +74,8 @@ def designate(data: DataObject, place: ir.Place) -> StoredValue:
 def _warn(context: FortranContext, hazard: str, name: str, value: Value) -> None:
     if hazard and isinstance(value, StoredValue):
         what = f"the {hazard} variable `{name}`"
-        context.emit(ir.Opaque(what, (value.place,), value.place.span))
+        kind = _HAZARD_KINDS.get(hazard, ir.OpaqueKind.OTHER)
+        context.emit(ir.Opaque(what, (value.place,), value.place.span, kind))
 
 
 def component(context: FortranContext, base: Value, node: syntax.Component) -> Value:

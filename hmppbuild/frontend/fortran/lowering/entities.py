@@ -97,7 +97,9 @@ def derived_type(scope: FortranScope, definition: syntax.DerivedType) -> Derived
     parent = scope.specific(definition.parent) if definition.parent else None
     if definition.parent and not isinstance(parent, Derived):
         return Foreign(definition.name, f"which extends the unseen type `{definition.parent}`")
-    return Derived(definition, scope, parent if isinstance(parent, Derived) else None)
+    derived = Derived(definition, scope, parent if isinstance(parent, Derived) else None)
+    scope.program.types.append(derived)
+    return derived
 
 
 def member(derived: Derived, name: str) -> DataObject | ProcedureSymbol | None:
@@ -225,6 +227,7 @@ def _data(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> DataObj
         or bool(sharing and sharing.is_addressable),
         overlay=sharing.overlay if sharing else None,
         optional="optional" in attributes,
+        allocatable="allocatable" in attributes,
     )
     hazard = hazard_of(entity) or (sharing.hazard if sharing else "")
     data = DataObject(variable, typing, attributes, hazard=hazard)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.lowering import linkage, places
+from hmppbuild.frontend.fortran.lowering import intrinsics, linkage, places
 from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.mentions import Piece, names_in, pieces_in
 from hmppbuild.frontend.fortran.lowering.symbols import (
@@ -23,13 +23,16 @@ from hmppbuild.frontend.fortran.lowering.values import StoredValue, Unsupported
 
 
 def opaque(
-    context: FortranContext, what: str, *pieces: Piece, also: tuple[ir.Place, ...] = ()
+    context: FortranContext, error: Unsupported, *pieces: Piece, also: tuple[ir.Place, ...] = ()
 ) -> None:
     """Emit what may touch all that some syntax names, call all that it names, and jump."""
     touched = (*places_named(context, *pieces), *also)
     labels = sorted(context.frame.labels.intersection(_labels(pieces)))
     outcome = context.temporary("outcome", ir.INT, is_declared=True) if labels else None
-    context.emit(ir.Opaque(what, (*touched, outcome) if outcome else touched, context.span))
+    touched += (outcome,) if outcome else ()
+    is_all = error.kind is not ir.OpaqueKind.OTHER and not _may_run_users_code(context, pieces)
+    kind = error.kind if is_all else ir.OpaqueKind.OTHER
+    context.emit(ir.Opaque(str(error), touched, context.span, kind))
     for number, label in enumerate(labels):
         assert outcome
         taken = ir.Binary(ir.Operator.EQUAL, outcome, ir.Integer(number, ir.INT), ir.BOOLEAN)
@@ -41,8 +44,22 @@ def unknown(
 ) -> ir.Name:
     """Return a temporary that holds the value of an expression which is not modelled."""
     result = context.temporary("unknown", type_, is_declared=True)
-    opaque(context, str(error), node, also=(result,))
+    opaque(context, error, node, also=(result,))
     return result
+
+
+def _may_run_users_code(context: FortranContext, pieces: tuple[Piece, ...]) -> bool:
+    for piece in pieces_in(*pieces):
+        if isinstance(piece, syntax.Unread | syntax.Construct):
+            return True
+        if isinstance(piece, syntax.Apply) and isinstance(piece.base, syntax.Identifier):
+            symbol = context.lookup(piece.base.name)
+            is_data = isinstance(symbol, Alias) or (isinstance(symbol, DataObject) and symbol.rank)
+            is_library = isinstance(symbol, Foreign) and symbol.is_library
+            is_intrinsic = symbol is None and intrinsics.is_function(piece.base.name)
+            if not (is_data or is_library or is_intrinsic):
+                return True
+    return False
 
 
 def _labels(pieces: tuple[Piece, ...]) -> Iterator[str]:

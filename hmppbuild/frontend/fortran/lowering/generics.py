@@ -43,8 +43,8 @@ def resolve_bound(
     chosen = _choose(name, candidates) if _bound_generic(derived, name) else 0
     if chosen is None:
         raise Unsupported(f"the generic `{name}`, whose specific procedure was not found")
-    _require_static(owner, bindings[chosen][0])
-    return candidates[chosen]
+    binding, (routine, passed) = bindings[chosen][0], candidates[chosen]
+    return replace(routine, binding=binding.name * _is_dynamic(owner, binding)), passed
 
 
 def resolve_operator(
@@ -60,8 +60,8 @@ def resolve_operator(
             bindings = [_binding(derived, each) for each in _bound_generic(derived, name)]
             chosen = _choose(name, [(routine, actuals) for _, routine in bindings])
             if chosen is not None:
-                _require_static(owner, bindings[chosen][0])
-                return bindings[chosen][1]
+                binding, routine = bindings[chosen]
+                return replace(routine, binding=binding.name * _is_dynamic(owner, binding))
     if isinstance(symbol, Foreign):
         raise Unsupported(symbol.what)
     return None
@@ -80,9 +80,8 @@ def with_object(
     return [*actuals[:position], Actual(owner, binding.passed), *actuals[position:]]
 
 
-def _require_static(owner: Value, binding: syntax.TypeBoundProcedure) -> None:
-    if owner.typing.polymorphic and "non_overridable" not in binding.attributes:
-        raise Unsupported(f"the call of `{binding.name}` on a polymorphic object")
+def _is_dynamic(owner: Value, binding: syntax.TypeBoundProcedure) -> bool:
+    return owner.typing.polymorphic and "non_overridable" not in binding.attributes
 
 
 def _bound_generic(derived: Derived, name: str) -> list[str]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 def block(context: FortranContext, construct: syntax.Construct) -> None:
     assert construct.specification
     scope = context.scope.block(construct.specification)
+    scope.program.lowered.append(scope)
     inner = FortranContext(scope, context.origin)
     # What the BLOCK does not declare may be an enclosing construct's name, in its bounds too.
     for name, symbol in context.names.items():
@@ -42,9 +43,10 @@ def prologue(context: FortranContext) -> list[ir.Statement]:
         if "pointer" in data.attributes or data.variable.name in scope.results:
             continue
         if typings.runs_hidden_code(data.typing) or _is_of_unseen_type(data):
-            effects.append(ir.Opaque(f"the finalisation of `{data.variable.name}`", (name,), span))
+            what = f"the finalisation of `{data.variable.name}`"
+            effects.append(ir.Opaque(what, (name,), span, ir.OpaqueKind.FINALISER))
         if data in outputs and "allocatable" in data.attributes:
-            effects.append(ir.Reshape(name, span))
+            effects.append(ir.Reshape(name, span, ir.ReshapeKind.DEALLOCATE))
         elif data in outputs and data.typing.derived:
             # Its allocatable components are freed, and others get their default values.
             effects.append(ir.Assign(name, ir.Arbitrary((), name.type), span, partial=True))

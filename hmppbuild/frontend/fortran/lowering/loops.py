@@ -243,7 +243,7 @@ def outline(context: FortranContext, body: syntax.Body, what: str | None = None)
         context.origin = head.origin
         with context.nested() as inner:
             if what and head.verb in KINDS:
-                fallback.opaque(context, what, item)
+                fallback.opaque(context, Unsupported(what), item)
             for clause in item.clauses:
                 outline(context, clause.body, what)
         if head.verb in KINDS:

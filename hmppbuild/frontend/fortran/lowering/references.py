@@ -102,7 +102,7 @@ def _invoke(
     if is_open and not is_dummy and is_builtin(name):
         symbol = Builtin(name)
     if isinstance(symbol, Foreign) and (is_function or symbol.places or symbol.fallback):
-        raise Unsupported(symbol.what)
+        raise symbol.unsupported
     is_generic = isinstance(symbol, Generic | Builtin | Derived)
     nodes: Sequence[syntax.Node] = node.arguments
     if isinstance(symbol, Builtin):
@@ -120,8 +120,7 @@ def _invoke(
             subroutines.subroutine(context, symbol.name, actuals, span)
             return None
         case Derived():
-            given = [each.value for each in actuals if isinstance(each.value, Value)]
-            return constructors.structure(context, symbol, given)
+            return constructors.structure(context, symbol, actuals)
         case ProcedureSymbol():
             return calls.invoke(context, symbol, name, actuals, span, is_function)
         case None | DataObject() | Foreign():
@@ -167,12 +166,7 @@ def _invoke_bound(
     if isinstance(component, ProcedureSymbol):
         pointer = designators.component(context, owner, base)
         assert isinstance(pointer, StoredValue)
-        entity = next(
-            each
-            for type_ in derived.lineage()
-            for each in type_.definition.components
-            if each.name == base.name
-        )
+        entity = next(each for each in derived.components if each.name == base.name)
         passing = syntax.TypeBoundProcedure(base.name, "", entity.attributes, entity.binding or "")
         actuals = generics.with_object(passing, component, owner, actuals)
         return calls.invoke(context, component, base.name, actuals, span, is_function, pointer)

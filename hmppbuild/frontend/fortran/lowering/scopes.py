@@ -38,6 +38,10 @@ class VisibleUnits:
         self.spans = FortranSpans(file.rewrites)
         self.annotations = {(note.file, note.line): note for note in file.annotations}
         self.escaping: set[str] = set()
+        self.lowered: list[FortranScope] = []
+        """The scopes of the file's own modules, procedures and BLOCKs."""
+        self.types: list[Derived] = []
+        """The derived types that have been asked for."""
         self.are_types_exact = True
         """False once two names of one object may have different types in the IR."""
         self._own = {module.name: module for module in file.modules}

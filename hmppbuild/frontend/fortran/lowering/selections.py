@@ -90,7 +90,7 @@ def _association(context: FortranContext, node: syntax.Node) -> tuple[str, Alias
             variable = replace(variable, part=tuple(map(context.freeze, variable.part)))
     except Unsupported as error:
         del context.block[start:]
-        fallback.opaque(context, str(error), node)
+        fallback.opaque(context, error, node)
         return name, Foreign(
             name, f"another name for {error}", places=fallback.places_named(context, node)
         )

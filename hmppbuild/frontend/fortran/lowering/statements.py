@@ -40,7 +40,7 @@ def lower_body(context: FortranContext, body: syntax.Body) -> None:
         except Unsupported as error:
             del context.block[start:], context.frame.enclosing[depth:]
             context.origin = head.origin
-            fallback.opaque(context, str(error), item)
+            fallback.opaque(context, error, item)
             if isinstance(item, syntax.Construct):
                 _leave_anyhow(context, item)
                 loops.outline(context, (item,), str(error))

@@ -63,10 +63,10 @@ def _move_alloc(context: FortranContext, actuals: Sequence[Actual]) -> None:
     if typings.runs_hidden_code(target.typing):
         raise Unsupported("`move_alloc`, which may call a finaliser")
     span = context.span
-    context.emit(ir.Reshape(target.place, span))
+    context.emit(ir.Reshape(target.place, span, ir.ReshapeKind.MOVE_TO, other=source.place))
     moved = ir.Intrinsic("move_alloc", (source.place,), target.place.type)
     context.emit(ir.Assign(target.place, ir.Arbitrary((moved,), moved.type), span))
-    context.emit(ir.Reshape(source.place, span))
+    context.emit(ir.Reshape(source.place, span, ir.ReshapeKind.MOVE_FROM, other=target.place))
 
 
 def _c_f_pointer(context: FortranContext, actuals: Sequence[Actual]) -> None:

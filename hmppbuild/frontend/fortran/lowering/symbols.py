@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
-from hmppbuild.frontend.fortran.lowering.values import Typing, Value
+from hmppbuild.frontend.fortran.lowering.values import Typing, Unsupported, Value
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -48,6 +48,8 @@ class ProcedureSymbol:
     """For a function without an interface."""
     through: DataObject | None = None
     """The dummy argument or pointer that leads to it. It then has no key."""
+    binding: str = ""
+    """As for `ir.Call`. The dynamic type may override it, so only its interface holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +110,11 @@ class Foreign:
     def what(self) -> str:
         return f"`{self.name}`, {self.reason}"
 
+    @property
+    def unsupported(self) -> Unsupported:
+        kind = ir.OpaqueKind.LIBRARY_NAME if self.is_library else ir.OpaqueKind.OTHER
+        return Unsupported(self.what, kind)
+
 
 @dataclass(eq=False, slots=True)
 class Derived:
@@ -123,10 +130,15 @@ class Derived:
             yield from self.parent.lineage()
 
     @property
+    def components(self) -> list[syntax.Entity]:
+        """Those that it inherits come first."""
+        return [*(self.parent.components if self.parent else ()), *self.definition.components]
+
+    @property
     def record(self) -> ir.RecordType:
         """A type and its extensions share one name, since a pointer to one may lead to another."""
         *_, root = self.lineage()
-        return ir.RecordType(f"type({root.definition.name})")
+        return ir.RecordType(f"type({root.definition.name})", declared=self.definition.name)
 
 
 Symbol = (

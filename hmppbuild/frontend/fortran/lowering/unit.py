@@ -17,6 +17,7 @@ from hmppbuild.frontend.fortran.lowering import (
     mentions,
     references,
     statements,
+    statics,
 )
 from hmppbuild.frontend.fortran.lowering.context import FortranContext
 from hmppbuild.frontend.fortran.lowering.scopes import FortranScope, VisibleUnits
@@ -31,6 +32,7 @@ def lower_file(file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) ->
     functions: list[ir.Function] = []
     for module in file.modules:
         if scope := program.module(module.name):
+            program.lowered.append(scope)
             lifetimes.mark_bound_procedures(scope)
             for procedure in module.procedures:
                 functions += _functions(scope.inner(procedure), procedure)
@@ -45,6 +47,9 @@ def lower_file(file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) ->
     unit = ir.Unit(
         file.source, ir.Language.FORTRAN, tuple(functions), escaping, gaps, program.are_types_exact
     )
+    # These resolve names that no statement uses, which must not change what is said above.
+    variables = tuple(each for scope in program.lowered for each in statics.static_variables(scope))
+    unit = replace(unit, statics=variables, records=tuple(statics.record_definitions(program)))
     return attach(unit, file.directives, file.left_out)
 
 
@@ -70,6 +75,7 @@ def _functions(
             # Its variables are declared last, since contained procedures may name more of them.
             inner = [f for each in procedure.contained for f in _functions(scope.inner(each), each)]
             body = (*lifetimes.prologue(FortranContext(scope, procedure.origin)), *body)
+            scope.program.lowered.append(scope)
         except Unsupported as error:
             failure = f"it has {error}"
         except RecursionError:

@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 
 
 class Unsupported(Exception):
-    """The statement cannot be modelled. The argument is a noun phrase for the user."""
+    """The statement cannot be modelled. `what` is a noun phrase for the user."""
+
+    def __init__(self, what: str, kind: ir.OpaqueKind = ir.OpaqueKind.OTHER) -> None:
+        super().__init__(what)
+        self.kind = kind
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,7 +105,7 @@ class Declarations:
             while pending:
                 match pending.pop():
                     case syntax.Identifier(name=name):
-                        self.entities.append(replace(_blank(rest, "save"), name=name))
+                        self.entities.append(replace(_blank(rest, "save", "data"), name=name))
                     case syntax.Apply(base=base) | syntax.Component(base=base):
                         pending.append(base)
                     case syntax.Iteration(items=items):
@@ -217,7 +217,7 @@ def _entities(rest: Phrase, template: Entity) -> list[Entity]:
         slash, comma = rest.find("/"), rest.find(",")
         old_style = template.type and slash >= 0 and not 0 <= comma < slash
         if old_style and not 0 <= rest.find("=") < slash:
-            saved = replace(template, attributes=(*template.attributes, "save"))
+            saved = replace(template, attributes=(*template.attributes, "save", "data"))
             entities.append(_entity(rest.until("/") or rest, saved))
             if rest.until("/") is None:
                 raise NotUnderstood

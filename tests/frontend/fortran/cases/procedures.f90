@@ -84,7 +84,7 @@ subroutine user(p, q, object, anything, i, f)
   call p(i)%move(by=1.0_wp)
   !> $argument = 1.0; __shapes_MOD_move(&p(i), &$argument)
   call object%move()
-  !> opaque <object> the call of `move` on a polymorphic object
+  !> [any()](&object, null)
   q%point%x = q%x
   !> q%x = q%x
   p%x = twice(v)
