@@ -106,7 +106,7 @@ def measure(ranks: int, stacks_each: int) -> Cost:
         save_run(folder, run)
         del run
         stored = time.process_time()
-        runs = load_runs(folder).runs
+        runs = load_runs(folder, CpuRun).runs
         loaded = time.process_time()
         report = assemble(
             findings=[UnitFindings(loops=loops())],

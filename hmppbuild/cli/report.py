@@ -11,12 +11,12 @@ from hmppbuild.driver.recording.measure import measure, run_unmeasured
 from hmppbuild.errors import UserError
 from hmppbuild.paths import absolute
 from hmppbuild.profile.child import output_to_stderr
+from hmppbuild.profile.cpu.model import CpuRun
+from hmppbuild.profile.gpu.model import GpuRun
+from hmppbuild.profile.heap.model import HeapRun
 from hmppbuild.store.failed_run import kept_failure
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs
-from hmppbuild.store.heap_runs import load_heap_runs
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs
+from hmppbuild.store.runs import LATEST, load_runs
 from hmppbuild.store.tools import Tool
 
 
@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
         # GPU runs alone make a whole report, which says how to tie their kernels to a source.
         if arguments.program or _has_run(folder):
             notices.append(nothing)
-        elif not load_gpu_runs(folder).runs:
+        elif not load_runs(folder, GpuRun).runs:
             raise UserError(project.notices[0] if project.notices else nothing)
 
     failed = False
@@ -87,4 +87,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _has_run(folder: ReportFolder) -> bool:
-    return bool(kept_failure(folder) or load_runs(folder).runs or load_heap_runs(folder).runs)
+    return bool(
+        kept_failure(folder) or load_runs(folder, CpuRun).runs or load_runs(folder, HeapRun).runs
+    )

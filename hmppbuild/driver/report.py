@@ -7,6 +7,9 @@ from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
 from hmppbuild.driver.compile_db.project import Project
 from hmppbuild.driver.kernels.locate import locate
 from hmppbuild.driver.plan_cache import details_of
+from hmppbuild.profile.cpu.model import CpuRun
+from hmppbuild.profile.gpu.model import GpuRun
+from hmppbuild.profile.heap.model import HeapRun
 from hmppbuild.profile.mangling import demangled
 from hmppbuild.report.assemble import assemble
 from hmppbuild.report.document import Document
@@ -15,8 +18,6 @@ from hmppbuild.report.plan.assemble import Planning
 from hmppbuild.report.verified import verified_findings
 from hmppbuild.report.write import write_report
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs
-from hmppbuild.store.heap_runs import load_heap_runs
 from hmppbuild.store.runs import load_runs
 from hmppbuild.store.saved_options import Choices, keep_choices, kept_choices
 from hmppbuild.store.verifications import load_verification
@@ -46,7 +47,11 @@ def document_of(
 ) -> Document:
     """Excluded files were judged like the rest, since verdicts elsewhere depend on them."""
     choices, moves = choices or kept_choices(folder), project.moves
-    runs, gpu, heap = load_runs(folder), load_gpu_runs(folder), load_heap_runs(folder)
+    runs, gpu, heap = (
+        load_runs(folder, CpuRun),
+        load_runs(folder, GpuRun),
+        load_runs(folder, HeapRun),
+    )
     found = moves.within(judged.findings)
     verified, unread = verified_findings(load_verification(folder), found)
     names = demangled(k.name for run in gpu.runs for each in run.passes for k in each.kernels)

@@ -69,4 +69,4 @@ def _line_today(place: PatchedLine) -> int | None:
         digest = hashlib.sha256(Path(place.file).read_bytes()).hexdigest()
     except (OSError, ValueError):
         return None
-    return dict((place.original, place.patched)).get(digest)
+    return {version.sha256: version.line for version in (place.original, place.patched)}.get(digest)

@@ -1,12 +1,12 @@
 """The user's choices for the GPU counter passes, and those that `hmppReport` keeps for later."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from hmppbuild.errors import UserError
-from hmppbuild.store.atomic import write_atomically
+from hmppbuild.profile.bounds import PositiveCount
 from hmppbuild.store.folder import ReportFolder
+from hmppbuild.store.typed_json import MALFORMED, read_json, write_json
 
 DEFAULT_PASSES = 3
 LEGACY_ARCHITECTURES = (13, 20)
@@ -14,9 +14,9 @@ LEGACY_ARCHITECTURES = (13, 20)
 
 @dataclass(frozen=True, slots=True)
 class GpuOptions:
-    """None stands for what the user did not choose."""
+    """The options of the GPU counter passes. None stands for what the user did not choose."""
 
-    passes: int | None = None
+    passes: PositiveCount | None = None
     """At most so many."""
     architecture: int | None = None
     """A legacy one, which Nsight Compute does not know."""
@@ -30,22 +30,19 @@ def kept_options_file(folder: ReportFolder) -> Path:
 
 
 def keep_options(folder: ReportFolder, options: GpuOptions) -> None:
-    """Those of a compile line, for the line that runs the program."""
+    """Keep the options of a compile line for the line that runs the program."""
     if options != GpuOptions():
-        data = {"passes": options.passes, "architecture": options.architecture}
-        write_atomically(kept_options_file(folder), json.dumps(data).encode())
+        write_json(kept_options_file(folder), options)
 
 
 def kept_options(folder: ReportFolder) -> GpuOptions:
     path = kept_options_file(folder)
     try:
-        match json.loads(path.read_bytes()):
-            case {"passes": int() | None as passes, "architecture": architecture} if (
-                architecture in (None, *LEGACY_ARCHITECTURES) and (passes is None or passes > 0)
-            ):
-                return GpuOptions(passes, architecture)
+        options = read_json(path, GpuOptions)
+        if options.architecture in (None, *LEGACY_ARCHITECTURES):
+            return options
     except FileNotFoundError:
         return GpuOptions()
-    except ValueError:
+    except MALFORMED:
         pass
     raise UserError(f"{path} is damaged; delete it, and give the perfanalyzer options again.")

@@ -1,24 +1,24 @@
 """The options of the last report, which `patch`, `verify` and later reports go by."""
 
-import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from hmppbuild.errors import UsageError
 from hmppbuild.plan.entries import Provenance
 from hmppbuild.plan.machines import DEFAULT_GPU, HostNode, Machines, read_gpu, read_node
-from hmppbuild.store.atomic import write_atomically
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.fragments import DAMAGE
+from hmppbuild.store.typed_json import MALFORMED, read_json, write_json
 
 
 @dataclass(frozen=True, slots=True)
 class Choices:
+    """The options of a report that later commands reuse."""
+
     exclude: tuple[str, ...] = ()
     gpu: str = DEFAULT_GPU
     host: str = ""
-    """Both as their options spell them."""
+    """This and `gpu` are spelt as on the command line."""
     host_measured: bool = False
 
     def machines(self) -> Machines:
@@ -29,15 +29,13 @@ class Choices:
 
 def keep_choices(folder: ReportFolder, choices: Choices) -> None:
     if choices != kept_choices(folder):
-        write_atomically(_path(folder), json.dumps(asdict(choices)).encode())
+        write_json(_path(folder), choices)
 
 
 def kept_choices(folder: ReportFolder) -> Choices:
     """The defaults, if none can be read. The report shows which machines it took."""
-    with suppress(UsageError, *DAMAGE):
-        data = json.loads(_path(folder).read_bytes())
-        exclude = tuple(map(str, data["exclude"]))
-        choices = Choices(exclude, str(data["gpu"]), str(data["host"]), bool(data["host_measured"]))
+    with suppress(UsageError, OSError, *MALFORMED):
+        choices = read_json(_path(folder), Choices)
         choices.machines()
         return choices
     return Choices()

@@ -13,13 +13,21 @@ class CheckState(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class LineVersion:
+    """A line of the file whose bytes have this hash."""
+
+    sha256: str
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
 class PatchedLine:
-    """A line in both versions of a file. Each has the SHA-256 of that version's bytes."""
+    """A line in both versions of a file."""
 
     file: str
     action: str
-    original: tuple[str, int]
-    patched: tuple[str, int]
+    original: LineVersion
+    patched: LineVersion
 
 
 @dataclass(frozen=True, slots=True)

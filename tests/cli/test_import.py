@@ -4,8 +4,9 @@ import pytest
 
 from hmppbuild.cli.main import main
 from hmppbuild.profile.gpu.merge import merge_passes
+from hmppbuild.profile.gpu.model import GpuRun
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs
+from hmppbuild.store.runs import load_runs
 from tests.profile.gpu import profiles
 from tests.profile.gpu.profiles import legacy_pass, values
 from tests.workspace import Workspace
@@ -19,7 +20,7 @@ def here(tmp_path):
 
 
 def runs(here):
-    return load_gpu_runs(ReportFolder(here / "__hmpp_report")).runs
+    return load_runs(ReportFolder(here / "__hmpp_report"), GpuRun).runs
 
 
 def passes(here):
@@ -35,7 +36,9 @@ def test_every_sample_gives_its_expected_figures(shared, tmp_path):
         assert main(["import", "-o", folder, str(sample)]) == 0
         assert main(["report", "-o", folder]) == 0
         found[sample.name] = Workspace(tmp_path).document(sample.name)["gpu"]["kernels"]
-        assert not load_gpu_runs(ReportFolder(tmp_path / sample.name)).runs[0].passes[0].warnings
+        assert (
+            not load_runs(ReportFolder(tmp_path / sample.name), GpuRun).runs[0].passes[0].warnings
+        )
     assert rows
     for row in rows:
         kernels = [kernel for kernel in found[row["file"]] if row["kernel"] in kernel["name"]]

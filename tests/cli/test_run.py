@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.runs import load_runs
 from tests.profile.building import build
@@ -23,7 +24,7 @@ def run(*words, **options):
 
 
 def names():
-    return [run.name for run in load_runs(ReportFolder.locate()).runs]
+    return [run.name for run in load_runs(ReportFolder.locate(), CpuRun).runs]
 
 
 def test_input_output_and_status_are_the_programs(app):

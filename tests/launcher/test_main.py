@@ -257,3 +257,4 @@ def test_start_up_imports_nothing_costly(work):
     code = "import sys, hmppbuild.launcher.main; print(*sys.modules)"
     loaded = set(work.run(sys.executable, "-c", code).stdout.split())
     assert not loaded & {"dataclasses", "subprocess", "argparse", "hmppbuild.ir", "pycparser"}
+    assert not loaded & {"msgspec", "chardet"}

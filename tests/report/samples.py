@@ -134,8 +134,8 @@ def full_document(root, name="dot.c", text=SOURCE, words="dot"):
         warnings=(f"Later launches of {words} were not profiled.",),
         transfers=(gpu.Transfers(gpu.CopyDirection.TO_DEVICE, 3, 4_000_000, 600.0),),
         events=(
-            gpu.TimelineEvent(gpu.CopyDirection.TO_DEVICE, 0, 600),
-            gpu.TimelineEvent(words, 700, 300),
+            gpu.TimelineEvent.of(gpu.CopyDirection.TO_DEVICE, 0, 600),
+            gpu.TimelineEvent.of(words, 700, 300),
         ),
         devices=(words,),
         source=words,

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.profile.gpu.model import GpuRun
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs, save_gpu_run
 from hmppbuild.store.runs import load_runs, save_run
 from tests.profile.gpu import profiles
 
@@ -34,7 +34,7 @@ def folder(tmp_path):
 
 def test_format_1_still_opens(folder):
     (folder.runs / "old.gpu.json").write_bytes(FORMAT_1.read_bytes())
-    assert load_gpu_runs(folder).runs == (RUN,)
+    assert load_runs(folder, GpuRun).runs == (RUN,)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +47,8 @@ def test_format_1_still_opens(folder):
 )
 def test_an_unreadable_run_is_named_and_spares_the_others(folder, change, notice):
     (folder.runs / "bad.gpu.json").write_text(json.dumps(json.loads(FORMAT_1.read_text()) | change))
-    save_gpu_run(folder, RUN)
-    loaded = load_gpu_runs(folder)
+    save_run(folder, RUN)
+    loaded = load_runs(folder, GpuRun)
     assert loaded.runs == (RUN,)
     assert "bad.gpu.json" in loaded.notices[0]
     assert notice in loaded.notices[0]
@@ -59,22 +59,20 @@ def test_a_launch_takes_a_few_bytes(folder):
     rows = (
         f"{n * 50_001},{40_000 + n},9,1,1,8,1,1,,Card,7,{'k' * 300}{n % 3}\n" for n in range(5000)
     )
-    run = save_gpu_run(
-        folder, GpuRun("", "import", (), "", (profiles.read(header + "".join(rows)),))
-    )
-    assert load_gpu_runs(folder).runs == (run,)
+    run = save_run(folder, GpuRun("", "import", (), "", (profiles.read(header + "".join(rows)),)))
+    assert load_runs(folder, GpuRun).runs == (run,)
     assert next(folder.runs.iterdir()).stat().st_size < 16 * 5000
 
 
 def test_numbers_run_on_from_the_cpu_runs(folder):
     (folder.runs / "old.run.json").write_bytes(FORMAT_1.with_name("format-1.run.json").read_bytes())
-    assert save_run(folder, replace(load_runs(folder).runs[0], name="")).name == "run1"
-    assert save_gpu_run(folder, replace(RUN, name="")).name == "run2"
+    assert save_run(folder, replace(load_runs(folder, CpuRun).runs[0], name="")).name == "run1"
+    assert save_run(folder, replace(RUN, name="")).name == "run2"
 
 
 def test_a_name_is_taken_for_both_kinds(folder):
     (folder.runs / "old.run.json").write_bytes(FORMAT_1.with_name("format-1.run.json").read_bytes())
-    cpu = replace(load_runs(folder).runs[0], name=RUN.name)
-    names = [save_run(folder, cpu).name, save_gpu_run(folder, RUN).name, save_run(folder, cpu).name]
+    cpu = replace(load_runs(folder, CpuRun).runs[0], name=RUN.name)
+    names = [save_run(folder, cpu).name, save_run(folder, RUN).name, save_run(folder, cpu).name]
     assert names == ["night", "night-2", "night-3"]
     assert len(list(folder.runs.iterdir())) == 4

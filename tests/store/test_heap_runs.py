@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hmppbuild.profile.cpu.model import ProfiledFunction, StackFrame
 from hmppbuild.profile.heap.model import Allocations, HeapProcess, HeapRun, HeapUsage, Profiler
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.heap_runs import load_heap_runs, save_heap_run
+from hmppbuild.store.runs import load_runs, save_run, update_run
 from tests.report.samples import document
 
 FORMAT_1 = Path(__file__).with_name("format-1.heap.json").read_bytes()
@@ -42,18 +42,18 @@ def folder(tmp_path):
 
 def test_format_1_opens_whole(folder):
     (folder.runs / "a.heap.json").write_bytes(FORMAT_1)
-    assert load_heap_runs(folder) == ((RUN,), ())
+    assert load_runs(folder, HeapRun) == ((RUN,), ())
 
 
 def test_a_taken_name_is_not_overwritten_unless_it_was_reserved(folder):
-    for reserved in (False, False, True):
-        save_heap_run(folder, RUN, reserved=reserved)
-    assert load_heap_runs(folder) == ((RUN, replace(RUN, name="run1-2")), ())
+    for store in (save_run, save_run, update_run):
+        store(folder, RUN)
+    assert load_runs(folder, HeapRun) == ((RUN, replace(RUN, name="run1-2")), ())
 
 
 def test_a_later_format_is_left_alone(folder):
-    (folder.runs / "a.heap.json").write_text(json.dumps({"format": 2}))
-    runs, (notice,) = load_heap_runs(folder)
+    (folder.runs / "a.heap.json").write_text(json.dumps({"format": 99}))
+    runs, (notice,) = load_runs(folder, HeapRun)
     assert not runs
     assert "upgrade" in notice
 
@@ -62,5 +62,5 @@ def test_a_later_format_is_left_alone(folder):
 @given(st.integers(0, len(FORMAT_1)), st.integers(0, 5), st.text('-1"[]', max_size=2))
 def test_a_damaged_run_gives_a_notice_or_a_report(folder, at, cut, noise):
     (folder.runs / "a.heap.json").write_bytes(FORMAT_1[:at] + noise.encode() + FORMAT_1[at + cut :])
-    runs, notices = load_heap_runs(folder)
+    runs, notices = load_runs(folder, HeapRun)
     assert len(document(heap=runs).report.heap) + len(notices) == 1

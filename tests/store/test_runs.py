@@ -16,8 +16,7 @@ from hmppbuild.profile.cpu.model import (
     ThreadTimeline,
 )
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs, save_run
+from hmppbuild.store.runs import LATEST, load_runs, save_run
 
 RELEASED = json.loads(Path(__file__).with_name("format-1.run.json").read_text())
 SECOND = json.loads(Path(__file__).with_name("format-2.run.json").read_text())
@@ -78,44 +77,44 @@ def put(folder, text):
 
 def test_a_released_file_opens_whatever_keys_were_added(folder):
     put(folder, json.dumps({**RELEASED, "heap": {}}))
-    assert load_runs(folder).runs == (RUN,)
+    assert load_runs(folder, CpuRun).runs == (RUN,)
 
 
 @pytest.mark.parametrize("run", [RUN, SAMPLED, replace(RUN, line_hashes=(("/src/a.c", (7, 0)),))])
 def test_a_run_is_read_as_it_was_written(folder, run):
     save_run(folder, run)
-    assert load_runs(folder).runs == (run,)
+    assert load_runs(folder, CpuRun).runs == (run,)
 
 
 def test_the_second_format_stays_readable(folder):
     put(folder, json.dumps(SECOND))
-    assert load_runs(folder).runs == (SAMPLED,)
+    assert load_runs(folder, CpuRun).runs == (SAMPLED,)
 
 
 def test_ranks_share_their_stacks(folder):
     save_run(folder, SAMPLED)
-    first, second = load_runs(folder).runs[0].processes
+    first, second = load_runs(folder, CpuRun).runs[0].processes
     assert first.samples[0].stack is second.samples[0].stack is first.timelines[0].stacks[0]
 
 
 def test_only_latest_is_replaced_and_the_newest_comes_last(folder):
     for year, name in enumerate([LATEST, "", "z", "", "z", LATEST, "a"], 2020):
         save_run(folder, replace(RUN, name=name, recorded=str(year)))
-    names = [run.name for run in load_runs(folder).runs]
+    names = [run.name for run in load_runs(folder, CpuRun).runs]
     assert names == ["run1", "z", "run2", "z-2", LATEST, "a"]
 
 
 def test_runs_recorded_at_once_get_names_of_their_own(folder):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda _: save_run(folder, replace(RUN, name="")), range(16)))
-    assert {run.name for run in load_runs(folder).runs} == {f"run{n}" for n in range(1, 17)}
+    assert {run.name for run in load_runs(folder, CpuRun).runs} == {f"run{n}" for n in range(1, 17)}
 
 
 def test_a_name_is_never_a_path(folder, tmp_path):
     names = {"../../up", "/top", ".", "A", "a", "caf\udce9", "x" * 999}
     for name in names:
         save_run(folder, replace(RUN, name=name))
-    assert {run.name for run in load_runs(folder).runs} == names
+    assert {run.name for run in load_runs(folder, CpuRun).runs} == names
     assert {path.parent for path in tmp_path.rglob("*") if path.is_file()} == {folder.runs}
 
 
@@ -129,13 +128,14 @@ def test_a_failed_write_keeps_latest(folder, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", full)
     with pytest.raises(OSError):
         save_run(folder, replace(first, status=1))
-    assert load_runs(folder).runs == (first,)
+    assert load_runs(folder, CpuRun).runs == (first,)
 
 
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ('{"format": 3}', "has format 3"),
+        ('{"format": 99}', "has format 99"),
+        ('{"format": 0}', "damaged"),
         (json.dumps({**SECOND, "stacks": [[], []]}), "damaged"),
         (json.dumps({**SECOND, "stacks": []}), "damaged"),
         ('{"format": 1, "na', "damaged"),
@@ -148,7 +148,7 @@ def test_a_failed_write_keeps_latest(folder, monkeypatch):
 def test_an_unreadable_run_is_named_and_costs_no_other(folder, text, complaint):
     save_run(folder, RUN)
     put(folder, text)
-    loaded = load_runs(folder)
+    loaded = load_runs(folder, CpuRun)
     assert loaded.runs == (RUN,)
     (notice,) = loaded.notices
     assert complaint in notice
@@ -166,6 +166,6 @@ def test_a_later_versions_latest_stays_and_the_new_run_is_kept_beside_it(folder)
 
 def test_a_run_is_on_the_disk_before_it_takes_the_place_of_another(folder, monkeypatch):
     seen = []
-    monkeypatch.setattr("os.fsync", lambda _: seen.append(len(load_runs(folder).runs)))
+    monkeypatch.setattr("os.fsync", lambda _: seen.append(len(load_runs(folder, CpuRun).runs)))
     save_run(folder, replace(RUN, name=LATEST))
     assert seen == [0, 1]

@@ -2,10 +2,10 @@ from pathlib import Path
 
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.verifications import Verification, load_verification, save_verification
-from hmppbuild.verify.results import Fault, PatchedLine
+from hmppbuild.verify.results import Fault, LineVersion, PatchedLine
 
 RELEASED = (Path(__file__).parent / "format-1.verification.json").read_text().strip()
-PLACE = PatchedLine("/src/a.c", "write", ("aa", 6), ("bb", 7))
+PLACE = PatchedLine("/src/a.c", "write", LineVersion("aa", 6), LineVersion("bb", 7))
 KNOWN = Verification("omp.patch", (Fault("data-race", (PLACE,)),))
 
 

@@ -66,7 +66,7 @@ def _start_of(path: Path) -> bytes:
 def _record(
     folder: ReportFolder, files: Sequence[Path], tool: Tool, collected: Collected, wall: float
 ) -> ImportedRun:
-    for run in load_runs(folder).runs:
+    for run in load_runs(folder, CpuRun).runs:
         if run.processes == collected.processes:
             return ImportedRun(tuple(files), run, is_new=False)
     seconds = [(sum(s.seconds for s in p.samples), p.program) for p in collected.processes]

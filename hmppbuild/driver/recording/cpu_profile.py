@@ -16,8 +16,7 @@ from hmppbuild.profile.executable import read_executable
 from hmppbuild.profile.sources import source_digests, source_lines
 from hmppbuild.store.folder import ReportFolder, build_root
 from hmppbuild.store.fragments import FragmentStore
-from hmppbuild.store.run_files import LATEST, timestamp
-from hmppbuild.store.runs import save_run
+from hmppbuild.store.runs import LATEST, save_run, timestamp
 from hmppbuild.store.scratch import scratch_folder
 from hmppbuild.store.tools import Tool
 

@@ -9,8 +9,7 @@ from hmppbuild.profile.gpu.merge import group_passes, same_work
 from hmppbuild.profile.gpu.model import GpuRun, Profile
 from hmppbuild.profile.gpu.readers import read_profile
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs, remove_gpu_run, save_gpu_run, update_gpu_run
-from hmppbuild.store.run_files import timestamp
+from hmppbuild.store.runs import load_runs, remove_run, save_run, timestamp, update_run
 
 IMPORT = "import"
 
@@ -60,7 +59,7 @@ def _record(folder: ReportFolder, passes: Sequence[Profile]) -> Imported:
         return old.truncated and any(same_work(old, new) for new in whole)
 
     related: list[GpuRun] = []
-    for run in load_gpu_runs(folder).runs:
+    for run in load_runs(folder, GpuRun).runs:
         if run.tool == IMPORT and any(
             _figures(p) in figures or is_superseded(p) for p in run.passes
         ):
@@ -70,7 +69,7 @@ def _record(folder: ReportFolder, passes: Sequence[Profile]) -> Imported:
                 related.append(run)
     now = timestamp()
     if not related:
-        return Imported(save_gpu_run(folder, GpuRun("", IMPORT, (), now, tuple(passes))), True)
+        return Imported(save_run(folder, GpuRun("", IMPORT, (), now, tuple(passes))), True)
     first, *others = related
     kept: dict[Profile, Profile] = {}
     for profile in [*(p for run in related for p in run.passes if not is_superseded(p)), *passes]:
@@ -78,7 +77,7 @@ def _record(folder: ReportFolder, passes: Sequence[Profile]) -> Imported:
     if not others and tuple(kept.values()) == first.passes:
         return Imported(first, False)
     run = replace(first, recorded=now, passes=tuple(kept.values()))
-    update_gpu_run(folder, run)
+    update_run(folder, run)
     for other in others:
-        remove_gpu_run(folder, other.name)
+        remove_run(folder, other)
     return Imported(run, True)

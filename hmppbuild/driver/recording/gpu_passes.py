@@ -16,8 +16,7 @@ from hmppbuild.profile.gpu.model import GpuRun
 from hmppbuild.report.terminal import print_notes
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.gpu_options import DEFAULT_PASSES, GpuOptions
-from hmppbuild.store.gpu_runs import save_gpu_run, update_gpu_run
-from hmppbuild.store.run_files import timestamp
+from hmppbuild.store.runs import save_run, timestamp, update_run
 from hmppbuild.store.scratch import scratch_folder
 from hmppbuild.store.tools import Tool
 
@@ -103,9 +102,9 @@ class _Record:
         progress = _progress(result.problem, number, wanted, offered)
         run = replace(run, status=result.outcome.status, warnings=(*self._left_out, *progress))
         if self.stored or self._reserved:
-            update_gpu_run(self._folder, run)
+            update_run(self._folder, run)
         else:
-            run = save_gpu_run(self._folder, run)
+            run = save_run(self._folder, run)
         self.stored = run
 
 

@@ -18,8 +18,7 @@ from hmppbuild.profile.heap.static_data import static_bytes
 from hmppbuild.profile.heap.tools import HOW_TO_GET, heap_profiler
 from hmppbuild.profile.sources import source_digests, source_lines
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.heap_runs import save_heap_run
-from hmppbuild.store.run_files import timestamp
+from hmppbuild.store.runs import save_run, timestamp, update_run
 from hmppbuild.store.scratch import scratch_folder
 
 
@@ -72,7 +71,11 @@ def measure_heap(
         sources=sources,
         line_hashes=source_lines(sources),
     )
-    return HeapMeasurement(run.status, save_heap_run(folder, run, reserved=reserved), (), outcome)
+    if reserved:
+        update_run(folder, run)
+    else:
+        run = save_run(folder, run)
+    return HeapMeasurement(run.status, run, (), outcome)
 
 
 def _check_runnable(program: str) -> None:

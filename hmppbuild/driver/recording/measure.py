@@ -23,9 +23,7 @@ from hmppbuild.store.failed_run import keep_failure
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.fragments import FragmentStore
 from hmppbuild.store.gpu_options import GpuOptions
-from hmppbuild.store.gpu_runs import load_gpu_runs, update_gpu_run
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs, save_run
+from hmppbuild.store.runs import LATEST, load_runs, save_run, update_run
 from hmppbuild.store.tools import Tool
 
 _NOT_RUNNABLE, _NOT_FOUND = 126, 127
@@ -168,11 +166,11 @@ def _with_gpu(measurement: Measurement, gpu: GpuMeasurement) -> Measurement:
 def _mark_left_behind(folder: ReportFolder, measurement: Measurement) -> None:
     """One half of `latest` was replaced. The other says so, in every report from now on."""
     if measurement.run and not measurement.gpu_run:
-        for gpu in load_gpu_runs(folder).runs:
+        for gpu in load_runs(folder, GpuRun).runs:
             if gpu.name == LATEST and _OLDER_KERNELS not in gpu.warnings:
-                update_gpu_run(folder, replace(gpu, warnings=(_OLDER_KERNELS, *gpu.warnings)))
+                update_run(folder, replace(gpu, warnings=(_OLDER_KERNELS, *gpu.warnings)))
     elif measurement.gpu_run and not measurement.run:
-        for cpu in load_runs(folder).runs:
+        for cpu in load_runs(folder, CpuRun).runs:
             if cpu.name == LATEST and _OLDER_TIMES not in cpu.warnings:
                 save_run(folder, replace(cpu, warnings=(_OLDER_TIMES, *cpu.warnings)))
 
@@ -180,9 +178,9 @@ def _mark_left_behind(folder: ReportFolder, measurement: Measurement) -> None:
 def _with_ages(folder: ReportFolder, measurement: Measurement) -> Measurement:
     """`latest` is made for a report, which would pass older figures off as this run's."""
     notices, gpu_notices = measurement.notices, measurement.gpu_notices
-    if notices and load_runs(folder).runs:
+    if notices and load_runs(folder, CpuRun).runs:
         notices = tuple(f"{notice} Times are from an earlier run." for notice in notices)
-    if gpu_notices and load_gpu_runs(folder).runs:
+    if gpu_notices and load_runs(folder, GpuRun).runs:
         gpu_notices = tuple(f"{notice} Kernels are from an earlier run." for notice in gpu_notices)
     return replace(measurement, notices=notices, gpu_notices=gpu_notices)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from hmppbuild.profile.bounds import Amount, Count
+
 FORTRAN_MAIN = "MAIN__"
 """The name that gfortran gives to every main program. Only the source knows the user's."""
 OUTLINED = ".omp_outlined"
@@ -29,6 +31,8 @@ UNKNOWN_CALLERS = ProfiledFunction("(unknown callers)", None)
 
 @dataclass(frozen=True, slots=True)
 class StackFrame:
+    """A line of a function, as one level of a call stack."""
+
     function: ProfiledFunction
     file: str | None
     """With symbolic links resolved. None where the program has no line information."""
@@ -54,7 +58,7 @@ def no_symbol_in(module: str | None) -> Stack:
 
 @dataclass(frozen=True, slots=True)
 class HardwareCounters:
-    """From the processor. One that it lacks is 0 throughout the run."""
+    """The processor's event counts. A counter that it lacks is 0 throughout the run."""
 
     cycles: int
     instructions: int
@@ -74,6 +78,8 @@ class Sample:
 
 @dataclass(frozen=True, slots=True)
 class ThreadTimeline:
+    """Where one thread was at even steps of wall time."""
+
     thread: int
     stacks: tuple[Stack | None, ...]
     """One sample for each `CpuRun.slot_seconds` from the run's start; None where there was none."""
@@ -81,6 +87,8 @@ class ThreadTimeline:
 
 @dataclass(frozen=True, slots=True)
 class CallCount:
+    """How often one call site called a function, as gprof counts it."""
+
     site: Stack
     callee: ProfiledFunction
     count: int
@@ -88,32 +96,36 @@ class CallCount:
 
 @dataclass(frozen=True, slots=True)
 class Process:
+    """What was sampled in one process of a run."""
+
     program: str
     build_id: str | None
     samples: tuple[Sample, ...]
     calls: tuple[CallCount, ...]
     """What leads to the outermost frames of the samples. Empty if their stacks are whole."""
-    pid: int | None = None
+    pid: Count | None = None
     host: str | None = None
-    rank: int | None = None
+    rank: Count | None = None
     """In MPI's world. A rank's child processes have it too."""
-    cpu_seconds: float | None = None
+    cpu_seconds: Amount | None = None
     """From the operating system, without its children. None where it was not seen."""
     timelines: tuple[ThreadTimeline, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class CpuRun:
+    """The CPU profile of one command, with all the processes that it started."""
+
     name: str
     tool: str
     command: tuple[str, ...]
     recorded: str
     """ISO 8601 in UTC with microseconds, so that the text sorts as the time does."""
     status: int
-    cpu_seconds: float
+    cpu_seconds: Amount
     """From the operating system: user and system time of the command and its children."""
-    wall_seconds: float
-    period_seconds: float
+    wall_seconds: Amount
+    period_seconds: Amount
     """The time that one sample stands for."""
     processes: tuple[Process, ...]
     sources: tuple[tuple[str, str], ...]
@@ -121,7 +133,7 @@ class CpuRun:
     warnings: tuple[str, ...] = ()
     sampler: str | None = None
     """`perf` or `gperftools` for the tool `sampler`, whose stacks are whole."""
-    slot_seconds: float = 0.0
+    slot_seconds: Amount = 0.0
     """The wall time of one step of the timelines; 0 if there are none."""
     line_hashes: tuple[tuple[str, tuple[int, ...]], ...] = ()
     """For files of `sources`, what finds each line again after an edit."""

@@ -7,15 +7,17 @@ None always means that the profiler did not say.
 from dataclasses import dataclass
 from enum import Enum
 
+from hmppbuild.profile.bounds import Amount, Count, Finite, PositiveCount
+
 
 @dataclass(frozen=True, slots=True)
 class Statistic:
-    """Of one or more measures. A summary may lack the extremes."""
+    """The sum and extremes of one or more measures. A profiler's summary may lack the extremes."""
 
-    count: int
-    total: float
-    minimum: float | None = None
-    maximum: float | None = None
+    count: PositiveCount
+    total: Finite
+    minimum: Finite | None = None
+    maximum: Finite | None = None
 
     @classmethod
     def of(cls, value: float) -> "Statistic":
@@ -48,7 +50,7 @@ class Statistic:
 
 @dataclass(frozen=True, slots=True)
 class GpuCounter:
-    """Under the profiler's name, and in the unit in which the profiler first wrote it."""
+    """A hardware counter of a kernel, with the name and the unit that the profiler first wrote."""
 
     name: str
     unit: str
@@ -59,24 +61,28 @@ class GpuCounter:
 class Shape:
     """A launch geometry. Each extent has one to three numbers, or none if it is unknown."""
 
-    grid: tuple[int, ...] = ()
+    grid: tuple[PositiveCount, ...] = ()
     """In blocks, also where the profiler counts work-items."""
-    block: tuple[int, ...] = ()
+    block: tuple[PositiveCount, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class MeasuredKernel:
+    """All the launches of one kernel."""
+
     name: str
     """As the profiler wrote it, perhaps mangled, less AMD's `.kd`."""
-    launches: int
+    launches: PositiveCount
     time: Statistic | None = None
-    shapes: tuple[tuple[Shape, int], ...] = ()
+    shapes: tuple[tuple[Shape, PositiveCount], ...] = ()
     """With the launches of each; the commonest first."""
     counters: tuple[GpuCounter, ...] = ()
     """Sorted by name."""
 
 
 class CopyDirection(Enum):
+    """Which memories a copy goes between."""
+
     TO_DEVICE = "host-to-device"
     TO_HOST = "device-to-host"
     ON_DEVICE = "device-to-device"
@@ -91,27 +97,39 @@ class Transfers:
     """All copies in one direction. A sum is None unless every copy had its part."""
 
     direction: CopyDirection
-    count: int
-    bytes: int | None = None
-    total_us: float | None = None
+    count: PositiveCount
+    bytes: Count | None = None
+    total_us: Amount | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class TimelineEvent:
     """One launch or copy on the timeline."""
 
-    subject: str | CopyDirection
-    """A kernel's name, or a copy's direction."""
+    kernel: str
+    """The name of the kernel. Empty for a copy."""
+    copy: CopyDirection | None
     start_us: float
     """Since the first event."""
     duration_us: float
     lane: str = ""
     """The stream or queue, after the device if there are several."""
 
+    @classmethod
+    def of(
+        cls, subject: str | CopyDirection, start_us: float, duration_us: float, lane: str = ""
+    ) -> "TimelineEvent":
+        kernel, copy = (subject, None) if isinstance(subject, str) else ("", subject)
+        return cls(kernel, copy, start_us, duration_us, lane)
+
+    @property
+    def subject(self) -> str | CopyDirection:
+        return self.copy or self.kernel
+
 
 @dataclass(frozen=True, slots=True)
 class Profile:
-    """One file, which is one pass; or the passes of a run, merged."""
+    """What one pass of a profiler recorded in one file, or the passes of a run merged."""
 
     profiler: str
     """Such as `ncu`, `nsys` or `rocprofv3`; several are joined by `+`."""
@@ -132,6 +150,8 @@ class Profile:
 
 @dataclass(frozen=True, slots=True)
 class GpuRun:
+    """The GPU profile of one command, or of files that were imported together."""
+
     name: str
     tool: str
     """`perfanalyzer` or `import`."""

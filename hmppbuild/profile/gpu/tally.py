@@ -65,7 +65,7 @@ class Tally:
         origin = timed[0][0] if timed else 0
         several = len({device for *_, device in timed if device}) > 1
         events = tuple(
-            TimelineEvent(
+            TimelineEvent.of(
                 what, (start - origin) / 1000, ns / 1000, f"{on}: {lane}" if several else lane
             )
             for start, ns, what, lane, on in timed

@@ -3,16 +3,21 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from hmppbuild.profile.bounds import Count
 from hmppbuild.profile.cpu.model import Stack
 
 
 class Profiler(Enum):
+    """A heap profiler."""
+
     HEAPTRACK = "heaptrack"
     VALGRIND = "valgrind"
 
 
 @dataclass(frozen=True, slots=True)
 class HeapUsage:
+    """How much of the heap a call path or a process used."""
+
     allocations: int = 0
     allocated_bytes: int = 0
     peak_bytes: int = 0
@@ -40,21 +45,25 @@ class Allocations:
 
 @dataclass(frozen=True, slots=True)
 class HeapProcess:
+    """The allocations of one process of a run."""
+
     program: str
     rank: int | None
     ended: bool
     """It left through `exit`. Otherwise it had no chance to free what it held."""
     allocations: tuple[Allocations, ...]
-    static_bytes: int = 0
+    static_bytes: Count = 0
     """The program's global arrays and COMMON blocks, which no heap profiler sees."""
 
     @property
     def usage(self) -> HeapUsage:
-        return sum((each.usage for each in self.allocations), HeapUsage())
+        return sum((site.usage for site in self.allocations), HeapUsage())
 
 
 @dataclass(frozen=True, slots=True)
 class HeapRun:
+    """The heap profile of one command, with all the processes that it started."""
+
     name: str
     profiler: Profiler
     command: tuple[str, ...]

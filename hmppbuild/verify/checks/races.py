@@ -14,7 +14,7 @@ from hmppbuild.verify.compare_runs import FailedError, Trials
 from hmppbuild.verify.directives import PatchModel
 from hmppbuild.verify.host_threads import UntranslatableError, on_host_threads
 from hmppbuild.verify.patches import split_lines
-from hmppbuild.verify.results import Fault, PatchedLine
+from hmppbuild.verify.results import Fault, LineVersion, PatchedLine
 from hmppbuild.verify.sanitizers import LOCK_ORDER, RACE, SanitizerEvent, read_alarms
 from hmppbuild.verify.scratch_build import ScratchRun
 from hmppbuild.verify.toolchain import Setup, UnavailableError
@@ -30,8 +30,8 @@ class RacyError(FailedError):
         patched: list[str] = []
         others: list[str] = []
         for fault in faults:
-            text = describe(fault, [place.original[1] for place in fault.places])
-            if any(place.original[0] != place.patched[0] for place in fault.places):
+            text = describe(fault, [place.original.line for place in fault.places])
+            if any(place.original.sha256 != place.patched.sha256 for place in fault.places):
                 patched.append(text)
             else:
                 others.append(f"{text}, in code that the patch does not change")
@@ -107,8 +107,8 @@ def _faults(run: ScratchRun, trials: Trials) -> tuple[Fault, ...]:
     for alarm in read_alarms(run.log or ""):
         places = {place for event in alarm.events if (place := _place(event, trials))}
         if alarm.kind in _RULES and places:
-            ordered = sorted(places, key=lambda p: (p.action == "read", p.file, p.patched[1]))
-            key = (alarm.kind, tuple(sorted({(p.file, p.patched[1]) for p in places})))
+            ordered = sorted(places, key=lambda p: (p.action == "read", p.file, p.patched.line))
+            key = (alarm.kind, tuple(sorted({(p.file, p.patched.line) for p in places})))
             faults.setdefault(key, Fault(_RULES[alarm.kind], tuple(ordered)))
     return tuple(faults[key] for key in sorted(faults))
 
@@ -133,10 +133,9 @@ def _place(event: SanitizerEvent, trials: Trials) -> PatchedLine | None:
             before, after = (
                 digest_of((t or "").encode("latin-1")) for t in (change.before, change.after)
             )
-            return PatchedLine(
-                str(path), event.action, (before, change.original_line(line)), (after, line)
-            )
-    version = (digest_of(path.read_bytes() if path.is_file() else b""), line)
+            original = LineVersion(before, change.original_line(line))
+            return PatchedLine(str(path), event.action, original, LineVersion(after, line))
+    version = LineVersion(digest_of(path.read_bytes() if path.is_file() else b""), line)
     return PatchedLine(str(path), event.action, version, version)
 
 
@@ -144,7 +143,7 @@ def _scalars(
     faults: Iterable[Fault], trials: Trials, store: re.Pattern[str] = _SCALAR_STORE
 ) -> set[tuple[Path, int, str]]:
     """The plain variables that racing lines of the patched files assign to."""
-    writes = {(p.file, p.patched[1]) for f in faults for p in f.places if p.action == "write"}
+    writes = {(p.file, p.patched.line) for f in faults for p in f.places if p.action == "write"}
     return {
         (change.file, number, name)
         for change in trials.subject.changes

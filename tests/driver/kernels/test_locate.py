@@ -8,7 +8,7 @@ from hmppbuild.driver.compile_db.from_paths import loose_project
 from hmppbuild.driver.report import make_report
 from hmppbuild.profile.gpu.model import MeasuredKernel
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import save_gpu_run
+from hmppbuild.store.runs import save_run
 from tests.report.samples import gpu_run
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "clang", "c++filt")
@@ -63,7 +63,7 @@ def compiled(tmp_path_factory):
 def kernels(tmp_path_factory, compiled):
     folder = ReportFolder(tmp_path_factory.mktemp("report"))
     names = {*MARKS, *PRINTED, *UNTIED, *compiled}
-    save_gpu_run(folder, gpu_run(*(MeasuredKernel(name, 1) for name in names)))
+    save_run(folder, gpu_run(*(MeasuredKernel(name, 1) for name in names)))
     project = loose_project(folder, [SOURCES], [f"-I{SOURCES / 'include'}"])
     return {kernel.symbol: kernel for kernel in make_report(project, folder).report.gpu.kernels}
 

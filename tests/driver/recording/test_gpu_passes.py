@@ -7,10 +7,10 @@ import signal
 import pytest
 
 from hmppbuild.driver.recording.measure import measure
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.profile.gpu.merge import merge_passes
 from hmppbuild.store.gpu_options import GpuOptions
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs
+from hmppbuild.store.runs import LATEST, load_runs
 from hmppbuild.store.tools import Tool
 from tests.profile.gpu.collect.stand_ins import GPU_PROGRAM, GpuWorkspace, said
 from tests.workspace import shift, verdicts
@@ -138,7 +138,7 @@ def test_older_kernels_are_not_passed_off_as_new(work, monkeypatch):
 def test_gprof_and_the_passes_share_one_name(work, app):
     for chosen in (GPU, {Tool.GPROF}, GPU | {Tool.GPROF}, GPU):
         measure(work.folder, app, chosen=chosen, options=ONE_PASS)
-    runs = load_runs(work.folder).runs
+    runs = load_runs(work.folder, CpuRun).runs
     assert [(run.name, len(run.processes)) for run in runs] == [("run2", 1), ("run3", 1)]
     assert [run.name for run in work.gpu_runs()] == ["run1", "run3", "run4"]
     assert not list(work.path.glob("gmon*"))
@@ -166,7 +166,7 @@ def test_passes_that_nobody_asked_for_fail_nothing(work, app):
 def test_the_half_of_latest_that_is_left_behind_says_so(work, app):
     def outdated_after(chosen):
         measure(work.folder, app, LATEST, chosen, ONE_PASS)
-        runs = (*load_runs(work.folder).runs, *work.gpu_runs())
+        runs = (*load_runs(work.folder, CpuRun).runs, *work.gpu_runs())
         return [sum("out of date" in warning for warning in run.warnings) for run in runs]
 
     cpu = frozenset({Tool.GPROF})

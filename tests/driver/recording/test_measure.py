@@ -6,10 +6,10 @@ import pytest
 
 from hmppbuild.driver.recording.measure import measure
 from hmppbuild.profile.cpu.inclusive import InclusiveTimes, Lines
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.report.cpu.trust import run_warnings
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs
+from hmppbuild.store.runs import LATEST, load_runs
 from hmppbuild.store.tools import Tool
 from tests.profile.building import PROGRAMS, build, marked_line
 
@@ -148,7 +148,7 @@ def test_odd_file_names_are_resolved(folder, tmp_path):
     shutil.copy(PROGRAMS / "moods.c", source)
     run = measure(folder, [str(build(source, tmp_path / "-a b")), "burn"]).run
     assert [path for path, _ in run.sources] == [str(source)]
-    assert load_runs(folder).runs == (run,)
+    assert load_runs(folder, CpuRun).runs == (run,)
 
 
 @pytest.mark.parametrize(("flags", "warning"), [("-pg", "without `-g`"), ("-g", "not compiled")])
@@ -197,4 +197,4 @@ def test_no_profile_says_why_and_keeps_the_last_run(
     (notice,) = measurement.notices
     assert complaint in notice
     assert notice.endswith("Times are from an earlier run.")
-    assert load_runs(folder).runs == (earlier,)
+    assert load_runs(folder, CpuRun).runs == (earlier,)

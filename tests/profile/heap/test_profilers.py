@@ -10,9 +10,9 @@ import pytest
 
 from hmppbuild.driver.recording.heap import measure_heap
 from hmppbuild.errors import UsageError
-from hmppbuild.profile.heap.model import HeapUsage
+from hmppbuild.profile.heap.model import HeapRun, HeapUsage
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.heap_runs import load_heap_runs
+from hmppbuild.store.runs import load_runs
 from tests.profile.building import build, marked_line
 from tests.report.samples import document
 from tests.report.test_assemble import SCHEMA, closed
@@ -141,7 +141,7 @@ def test_a_program_that_cannot_be_seen_runs_and_earlier_runs_stay(
     measured = measure_heap(folder, [str(program)], "latest")
     assert (measured.status, measured.run, capfd.readouterr().out) == (0, None, "done\ndone\n")
     assert "linked statically" in measured.notices[0]
-    assert load_heap_runs(folder) == ((kept,), ())
+    assert load_runs(folder, HeapRun) == ((kept,), ())
 
 
 def test_with_no_profiler_the_program_still_runs(folder, leak, monkeypatch, capfd):

@@ -7,9 +7,9 @@ from hmppbuild.report.gpu.view import outlines
 
 def test_each_slice_has_its_busy_share_and_overlap_counts_once():
     events = [
-        TimelineEvent("k", 0, 1.5),
-        TimelineEvent("k", 1, 0.5, "2"),
-        TimelineEvent(CopyDirection.TO_HOST, SLICES, 0),
+        TimelineEvent.of("k", 0, 1.5),
+        TimelineEvent.of("k", 1, 0.5, "2"),
+        TimelineEvent.of(CopyDirection.TO_HOST, SLICES, 0),
     ]
     kernel, copy = timeline(events, {"k": "k()"}).tracks
     assert (kernel.subject, copy.subject) == ("k()", CopyDirection.TO_HOST)
@@ -19,7 +19,7 @@ def test_each_slice_has_its_busy_share_and_overlap_counts_once():
 
 
 def test_its_size_does_not_grow_with_launches_or_kernels():
-    events = [TimelineEvent(f"k{n % 500}", 3 * n, 1 + (n % 500 == 7)) for n in range(50_000)]
+    events = [TimelineEvent.of(f"k{n % 500}", 3 * n, 1 + (n % 500 == 7)) for n in range(50_000)]
     drawn = timeline(events, {})
     assert len(drawn.tracks) == MOST_KERNELS + 1
     assert (drawn.tracks[0].subject, drawn.tracks[-1].subject) == ("k7", None)
@@ -29,4 +29,4 @@ def test_its_size_does_not_grow_with_launches_or_kernels():
 
 
 def test_no_time_gives_no_timeline():
-    assert timeline([], {}) is timeline([TimelineEvent("k", 0, 0)], {}) is None
+    assert timeline([], {}) is timeline([TimelineEvent.of("k", 0, 0)], {}) is None

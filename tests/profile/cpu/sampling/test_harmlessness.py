@@ -11,12 +11,12 @@ import pytest
 
 from hmppbuild.driver.recording.measure import measure
 from hmppbuild.profile.child import output_to_stderr
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.profile.cpu.sampling.building import built_recorder
 from hmppbuild.profile.cpu.sampling.log import RawStacks, read_log
 from hmppbuild.profile.cpu.sampling.samplers import working
 from hmppbuild.store.failed_run import kept_failure
-from hmppbuild.store.run_files import LATEST
-from hmppbuild.store.runs import load_runs
+from hmppbuild.store.runs import LATEST, load_runs
 from hmppbuild.store.tools import Tool
 from tests.profile.building import build
 from tests.profile.cpu.sampling.recording import record, under
@@ -38,7 +38,7 @@ def test_a_killed_program_leaves_its_profile_and_the_last_one(folder, programs, 
     assert (run.name, run.status) == ("stopped", 128 + number)
     assert under(run.samples, "first") > 0.07
     assert number.name in run.warnings[0]
-    assert load_runs(folder).runs[0] == earlier
+    assert load_runs(folder, CpuRun).runs[0] == earlier
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_an_interrupt_ends_the_program_and_keeps_the_profile(
         assert process.stdout.readline() == b"ready\n"
         kill(process.pid, number)
     assert process.returncode == 128 + number
-    assert under(load_runs(folder).runs[0].samples, "first") > 0.07
+    assert under(load_runs(folder, CpuRun).runs[0].samples, "first") > 0.07
 
 
 def test_streams_status_signals_and_descriptors_are_its_own(folder, sampler):
@@ -126,7 +126,7 @@ def test_no_profile_is_explained_until_the_next(folder, monkeypatch, command, st
         build("hazards.c", Path.cwd() / "static", "-static -w")
     earlier = record(folder, "true", name=LATEST)
     measurement = measure(folder, command, LATEST)
-    assert (measurement.status, load_runs(folder).runs) == (status, (earlier,))
+    assert (measurement.status, load_runs(folder, CpuRun).runs) == (status, (earlier,))
     assert complaint in measurement.notices[0]
     assert complaint in kept_failure(folder)[0]
     record(folder, "true")

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.cli.main import main
+from hmppbuild.profile.cpu.model import CpuRun
 from hmppbuild.store.runs import load_runs
 from tests.profile.building import build
 from tests.profile.cpu.sampling.recording import in_loop, under
@@ -37,7 +38,7 @@ def test_perf_data_needs_the_build_that_ran(folder, imported, tmp_path, perf_wor
     assert "app, which was rebuilt" in imported("any.name", status=1)
     assert "as `run1` (sampler)" in imported("any.name", "kept")
     assert "nothing was added" in imported("kept", "any.name")
-    assert under(load_runs(folder).runs[0].samples, "first") == pytest.approx(0.1, rel=0.35)
+    assert under(load_runs(folder, CpuRun).runs[0].samples, "first") == pytest.approx(0.1, rel=0.35)
 
 
 def test_perf_data_without_stacks_keeps_its_lines(folder, imported, programs, perf_works):
@@ -48,7 +49,7 @@ def test_perf_data_without_stacks_keeps_its_lines(folder, imported, programs, pe
     command = ["perf", "record", "-qN", "--no-bpf-event", programs / "sea", "0.1", "0"]
     subprocess.run(command, check=True)
     assert "--call-graph dwarf" in imported("perf.data")
-    assert in_loop(load_runs(folder).runs[0].samples, "waves.c", "ripple") > 0
+    assert in_loop(load_runs(folder, CpuRun).runs[0].samples, "waves.c", "ripple") > 0
 
 
 def test_gmon_needs_the_build_that_ran(folder, imported, tmp_path, tmp_path_factory):
@@ -57,7 +58,7 @@ def test_gmon_needs_the_build_that_ran(folder, imported, tmp_path, tmp_path_fact
     Path("cut").write_bytes(Path("gmon.out").read_bytes()[:70])
     assert "cut is cut short" in imported("cut", status=1)
     assert "as `run1` (gprof)" in imported("gmon.out")
-    assert under(load_runs(folder).runs[0].samples, "burn") > 0
+    assert under(load_runs(folder, CpuRun).runs[0].samples, "burn") > 0
 
     os.utime("gmon.out", (0, 0))
     assert "may have been rebuilt" in imported("gmon.out", status=1)

@@ -4,9 +4,10 @@ import os
 import sys
 from pathlib import Path
 
+from hmppbuild.profile.gpu.model import GpuRun
 from hmppbuild.profile.gpu.quantities import NCU
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs
+from hmppbuild.store.runs import load_runs
 from tests.workspace import Workspace
 
 EVERY_COUNTER = frozenset(
@@ -47,7 +48,7 @@ class GpuWorkspace(Workspace):
         return len((self / "calls").read_text().split())
 
     def gpu_runs(self):
-        return load_gpu_runs(self.folder).runs
+        return load_runs(self.folder, GpuRun).runs
 
 
 def said(result):

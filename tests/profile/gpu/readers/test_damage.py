@@ -13,7 +13,7 @@ from hmppbuild.errors import UserError
 from hmppbuild.profile.gpu.model import GpuRun
 from hmppbuild.profile.gpu.readers import parse_profile
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.store.gpu_runs import load_gpu_runs, save_gpu_run
+from hmppbuild.store.runs import load_runs, save_run
 from tests.profile.gpu import profiles
 from tests.profile.gpu.profiles import read, values
 
@@ -148,8 +148,8 @@ def test_damage_gives_figures_that_can_be_stored_or_a_refusal(name, tmp_path):
     assert survivors
     json.dumps([values(k) for profile in survivors for k in profile.kernels], allow_nan=False)
     folder = ReportFolder(tmp_path)
-    run = save_gpu_run(folder, GpuRun("", "import", (), "2026", tuple(survivors)))
-    assert load_gpu_runs(folder).runs == (run,)
+    run = save_run(folder, GpuRun("", "import", (), "2026", tuple(survivors)))
+    assert load_runs(folder, GpuRun).runs == (run,)
 
 
 def test_what_a_spreadsheet_adds_changes_no_figure():

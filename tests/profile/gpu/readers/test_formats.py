@@ -93,7 +93,7 @@ def test_a_counter_of_several_instances_is_one_measure():
 def test_copies_of_rocprofv3():
     header = "Kind,Direction,Stream_Id,Start_Timestamp,End_Timestamp\n"
     profile = read(f"{header}MEMORY_COPY,MEMORY_COPY_DEVICE_TO_HOST,3,1000,3500\n")
-    assert profile.events == (TimelineEvent(CopyDirection.TO_HOST, 0, 2.5, "3"),)
+    assert profile.events == (TimelineEvent.of(CopyDirection.TO_HOST, 0, 2.5, "3"),)
 
 
 def test_only_the_runtimes_memsets_are_no_kernels():
