@@ -25,7 +25,7 @@ class Standing(Enum):
     UNBRACED = "unbraced"
     """It is the whole body of C's `if`, `else`, `switch` or loop."""
     ACTION = "action"
-    """It ends a one-line Fortran IF, WHERE or FORALL."""
+    """It ends a one-line Fortran IF. A one-line WHERE or FORALL has no statement in it."""
     IN_EXPRESSION = "in an expression"
     """It is inside GNU C's `({ ... })`."""
 
@@ -35,8 +35,8 @@ class SourceStatement:
     """A whole statement as the user wrote it. Several statements of the IR may come from one."""
 
     span: Span
-    """With its `;` or its END statement, and without its label. `macro` is set unless both ends are
-    written out, and no column is 0 if they are."""
+    """With its `;` or its END statement, and without its label. `macro` is set if an end may lie
+    inside a macro's expansion or in another file. Otherwise no column is 0."""
     form: StatementForm = StatementForm.SIMPLE
     standing: Standing = Standing.IN_BLOCK
     labelled: bool = False

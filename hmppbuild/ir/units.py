@@ -41,6 +41,8 @@ class Function:
     scopes: tuple[Scope, ...] = ()
     """All that it can name, outermost first. Ask `Unit.name_of`."""
     layout: FunctionLayout = FunctionLayout()
+    pure: bool = False
+    """It is declared `pure` or `elemental`, so it may hold few directives and no I/O."""
 
 
 @record

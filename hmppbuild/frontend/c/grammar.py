@@ -32,9 +32,11 @@ class ExpressionGrammar(CParser):  # type: ignore[misc]
         """Names that are a typedef in any scope. No other name needs to be looked up."""
         self._input = [_END]
         self._at = 0
+        self.statement_expressions: list[Extent] = []
 
     def _start(self, tokens: list[Token]) -> None:
         self._input = [*tokens, _END, _END]
+        self.statement_expressions = []
         self._at = 0
 
     def _add_typedef_name(self, name: str, coord: Extent | None) -> None:
@@ -201,6 +203,7 @@ class ExpressionGrammar(CParser):  # type: ignore[misc]
             self._advance()
             items = self._parse_compound_statement().block_items
             self._expect("RPAREN")
+            self.statement_expressions.append(self._since(first))
             return StatementExpression(items or [], self._since(first))
         return super()._parse_primary_expression()
 

@@ -24,6 +24,8 @@ class Parser(ExpressionGrammar):
             self._add_typedef_name(name, None)
         self._push_scope()
         self._attributes: dict[int, list[Attribute]] = {}
+        self.statements: dict[Extent, bool] = {}
+        """Those of the last external declaration, each with whether it is a declaration."""
 
     def declarations(self, scrubbed: Scrubbed) -> list[Node]:
         """Parse one external declaration. Typedefs are remembered for those that follow."""
@@ -31,6 +33,7 @@ class Parser(ExpressionGrammar):
             raise UnreadableError(f"it is longer than the limit of {DECLARATION_TOKENS:,} tokens")
         self._start(scrubbed.tokens)
         self._attributes = dict(scrubbed.attributes)
+        self.statements = {}
         del self._scope_stack[2:]
         if self._accept("SEMI"):
             return []
@@ -140,7 +143,9 @@ class Parser(ExpressionGrammar):
         if self._peek_type() == "TYPEID" and self._peek_type(2) == "COLON":
             return self._parse_statement()
         if self._starts_declaration():
-            return self._parse_declaration()
+            first, nodes = self._at, self._parse_declaration()
+            self.statements[self._since(first)] = True
+            return nodes
         if self._peek_type() == "_STATIC_ASSERT":
             return self._parse_static_assert()
         # In a list, since pycparser takes whatever is not one of its nodes for one.
@@ -151,6 +156,12 @@ class Parser(ExpressionGrammar):
         return is_label or self._peek_type() == "ASM" or bool(super()._starts_statement())
 
     def _parse_statement(self) -> Node:
+        first, node = self._at, self._parse_any_statement()
+        if not isinstance(node, c_ast.Label | c_ast.Case | c_ast.Default):
+            self.statements[self._since(first)] = False
+        return node
+
+    def _parse_any_statement(self) -> Node:
         first = self._at
         kind = self._peek_type()
         if kind == "ASM":

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hmppbuild.frontend.c.tokens import COMMENT, QUOTED, TOKEN, printable
 from hmppbuild.frontend.limits import FILE_BYTES
+from hmppbuild.ir import Span
 
 _NOT_CODE = re.compile(rf"{QUOTED}|{COMMENT}|\\[ \t]*\n")
 _DIRECTIVE = re.compile(r"^[ \t\f\v]*#.*", re.MULTILINE)
@@ -55,6 +56,27 @@ class SavedFile:
 
     def end_of(self, index: int) -> tuple[int, int]:
         return self._position(self._end(index))
+
+    def has_neighbours(self, span: Span) -> tuple[bool, bool]:
+        """Tell whether code precedes a span on its first line, and follows it on its last."""
+        if not span.column:
+            return True, True
+        before = self._first_from(span.line, span.column) - 1
+        after = self._first_from(span.end_line, span.end_column)
+        return (
+            before >= 0 and self.end_of(before)[0] == span.line,
+            after < len(self.values) and self.start_of(after)[0] == span.end_line,
+        )
+
+    def start_of_declaration(self, span: Span) -> tuple[int, int]:
+        """Go back over attributes, and over macros that expand to nothing."""
+        first = self._first_from(span.line, span.column)
+        while first and self.values[first - 1] not in (";", "}", "#"):
+            first -= 1
+        return self.start_of(first)
+
+    def _first_from(self, line: int, column: int) -> int:
+        return bisect_left(self._starts, self._line_starts[line - 1] + column - 1)
 
     def spelling(self, first: int, last: int) -> str:
         """Return the text of some tokens on one line, without comments."""

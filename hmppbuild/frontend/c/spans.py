@@ -1,5 +1,6 @@
 """Spans in the user's own text for stretches of preprocessed tokens."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from hmppbuild import ir
@@ -49,6 +50,25 @@ class CSpans:
             file, *saved.start_of(origin.first), *saved.end_of(origin.last), text, origin.macro
         )
 
+    def whole(self, tokens: list[Token], first: int, last: int, spelt: bool = False) -> ir.Span:
+        """Return a span whose `macro` is set unless the text can be cut at both of its ends."""
+        span = self.between(tokens, first, last, spelt)
+        is_whole = (
+            span.column > 0
+            and self._can_cut(tokens[first], tokens[first - 1] if first else None)
+            and self._can_cut(tokens[last], tokens[last + 1] if last + 1 < len(tokens) else None)
+        )
+        return span if span.macro != is_whole else replace(span, macro=not is_whole)
+
+    def _can_cut(self, token: Token, neighbour: Token | None) -> bool:
+        """Nothing tells where one of two macros on a line ends and the other starts."""
+        if neighbour is None or _is_written_out(token) or _is_written_out(neighbour):
+            return True
+        if not (token.origin and neighbour.origin):
+            return False
+        one, other = _outermost_use(token.origin), _outermost_use(neighbour.origin)
+        return one != other and self._unit.places[token.row] != self._unit.places[neighbour.row]
+
     def _align_from(self, row: int) -> None:
         unit = self._unit
         file, line = place = unit.places[row]
@@ -84,6 +104,14 @@ class CSpans:
                 tokens += unit.tokens_of(row)
                 self._aligned.add(row)
         return tokens
+
+
+def _is_written_out(token: Token) -> bool:
+    return token.origin is not None and not (token.origin.macro or token.origin.argument)
+
+
+def _outermost_use(origin: TokenOrigin) -> TokenOrigin:
+    return _outermost_use(origin.argument.use) if origin.argument else origin
 
 
 def _joined(tokens: list[Token], first: int, last: int) -> str:

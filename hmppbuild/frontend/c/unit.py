@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pycparser import c_ast
@@ -18,8 +18,9 @@ from hmppbuild.frontend.c.directives import with_directives
 from hmppbuild.frontend.c.externals import External, needed_externals
 from hmppbuild.frontend.c.failure import DEPTH_LIMIT, cause_of
 from hmppbuild.frontend.c.grammar import SyntaxFault
+from hmppbuild.frontend.c.layout import function_layout
 from hmppbuild.frontend.c.lowering import Lowering
-from hmppbuild.frontend.c.nodes import Node
+from hmppbuild.frontend.c.nodes import Extent, Node
 from hmppbuild.frontend.c.options import COptions
 from hmppbuild.frontend.c.parser import Parser
 from hmppbuild.frontend.c.preprocessed import Preprocessed
@@ -67,6 +68,8 @@ class _Declared:
     nodes: list[Node] = field(default_factory=list)
     routine: FunctionSymbol | None = None
     failure: str | None = None
+    statements: dict[Extent, bool] = field(default_factory=dict)
+    statement_expressions: list[Extent] = field(default_factory=list)
 
 
 class _Translation:
@@ -117,6 +120,8 @@ class _Translation:
         cx.start(item.tokens, external.is_system)
         try:
             item.nodes = self._parser.declarations(scrubbed)
+            item.statements = self._parser.statements
+            item.statement_expressions = self._parser.statement_expressions
             for node in item.nodes:
                 if isinstance(node, c_ast.FuncDef):
                     item.routine = functions.declare(cx, node)
@@ -162,6 +167,8 @@ class _Translation:
         for node in item.nodes:
             if item.routine:
                 functions.define(cx, node, item.routine)
+                layout = function_layout(cx, item.statements, item.statement_expressions)
+                cx.functions[-1] = replace(cx.functions[-1], layout=layout)
             elif isinstance(node, c_ast.Decl):
                 variable = cx.symbols.linked.get(node.name)
                 if isinstance(variable, Object):

@@ -25,6 +25,10 @@ class StatementText:
     def line(self) -> int:
         return self.pieces[1]
 
+    @property
+    def last_line(self) -> int:
+        return self.pieces[-2]
+
 
 class LiteralKind(Enum):
     NUMBER = "number"
@@ -96,6 +100,8 @@ class Iteration:
     index: Identifier
     range: RangeSubscript
     items: tuple[Node, ...] = ()
+    extents: tuple[tuple[int, int], ...] = ()
+    """The start and end of each bound of a DO."""
 
 
 @record
@@ -192,11 +198,16 @@ class Branch:
 @record
 class Construct:
     clauses: tuple[Branch, ...]
-    end_line: int
+    end: StatementText
+    """Its last statement."""
     end_label: str = ""
     """Of its END statement, or of the CONTINUE that terminates a DO."""
     specification: Specification | None = None
     """A BLOCK's."""
+
+    @property
+    def end_line(self) -> int:
+        return self.end.last_line
 
 
 Body = tuple[Statement | Construct, ...]
@@ -287,6 +298,16 @@ class Specification:
 
 
 @record
+class Landmarks:
+    """The statements that end the parts of a program unit, as in `ir.FunctionLayout`."""
+
+    preamble: StatementText | None = None
+    specification: StatementText | None = None
+    contains: StatementText | None = None
+    end: StatementText | None = None
+
+
+@record
 class Procedure:
     kind: str
     """`program`, `subroutine`, `function`, `procedure` for a separate module's, or `unread`."""
@@ -302,6 +323,12 @@ class Procedure:
     contained: tuple[Procedure, ...] = ()
     end_line: int = 0
     failure: str | None = None
+    landmarks: Landmarks = Landmarks()
+
+    @property
+    def is_pure(self) -> bool:
+        prefixes = set(self.prefixes)
+        return bool(prefixes & {"pure", "simple", "elemental"}) and "impure" not in prefixes
 
 
 @record
@@ -314,6 +341,7 @@ class Module:
     """The module or submodule that a submodule extends."""
     specification: Specification = Specification()
     procedures: tuple[Procedure, ...] = ()
+    landmarks: Landmarks = Landmarks()
 
 
 @record
@@ -354,6 +382,8 @@ class SourceFile:
     """With their subjects."""
     left_out: tuple[ir.Span, ...] = ()
     """As for `ir.Function`."""
+    neighbours: tuple[tuple[StatementText, StatementText], ...] = ()
+    """The statements that a semicolon joins, in pairs."""
 
     @property
     def defines(self) -> tuple[str, ...]:

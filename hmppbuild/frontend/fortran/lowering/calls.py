@@ -80,9 +80,7 @@ def invoke(
         if is_function:
             result = _data(scope.lookup(procedure.result)) if procedure.result else None
         is_elemental = "elemental" in procedure.prefixes
-        if {"pure", "simple", "elemental"} & {
-            *procedure.prefixes
-        } and "impure" not in procedure.prefixes:
+        if procedure.is_pure:
             outputs = tuple(number for number, each in enumerate(dummies) if _is_output(each))
     elif any(actual.keyword for actual in actuals):
         ordered = None

@@ -44,7 +44,7 @@ def _body(context: FortranContext, construct: syntax.Construct, number: int) -> 
     for item in reversed(clause.body):
         head = item if isinstance(item, syntax.Statement) else item.clauses[0].head
         if head.verb is not Verb.CONTINUE:
-            last_label = head.label if head.origin.pieces[-2] == construct.end_line else ""
+            last_label = head.label if head.origin.last_line == construct.end_line else ""
             break
         end_labels.add(head.label)
     enclosing = Enclosing(clause.head.name, number, True, frozenset(end_labels), last_label)

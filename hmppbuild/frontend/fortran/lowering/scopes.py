@@ -13,6 +13,7 @@ from hmppbuild import ir
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import entities, libraries, linkage, mentions, overlays
 from hmppbuild.frontend.fortran.lowering.context import ProcedureState
+from hmppbuild.frontend.fortran.lowering.layout import ProcedureLayouts
 from hmppbuild.frontend.fortran.lowering.spans import FortranSpans
 from hmppbuild.frontend.fortran.lowering.symbols import (
     DataObject,
@@ -36,6 +37,7 @@ class VisibleUnits:
     def __init__(self, file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) -> None:
         self.file = file
         self.spans = FortranSpans(file.rewrites)
+        self.layouts = ProcedureLayouts(file, self.spans)
         self.annotations = {(note.file, note.line): note for note in file.annotations}
         self.escaping: set[str] = set()
         self.lowered: list[FortranScope] = []

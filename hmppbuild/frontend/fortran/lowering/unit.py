@@ -92,6 +92,7 @@ def _functions(
         ]
         variables = {name: _stand_in(scope, name) for name in (*scope.dummies, *scope.results)}
         body = _outline(context, procedure, failure, variables)
+    host = scope.host.unit if scope.host else None
     yield ir.Function(
         scope.frame.key,
         procedure.name,
@@ -101,6 +102,8 @@ def _functions(
         body,
         internal=linkage.is_internal(written, scope.host),
         failure=failure,
+        layout=scope.program.layouts.of(procedure, host.landmarks if host else syntax.Landmarks()),
+        pure=procedure.is_pure,
     )
     yield from (_entry(scope, entry) for entry in linkage.entries_of(procedure))
     yield from inner

@@ -149,7 +149,8 @@ def _counted(phrase: Phrase) -> tuple[Node, ...]:
     bounds = read_list(phrase) if phrase.take("=") else ()
     if len(bounds) not in (2, 3):
         raise NotUnderstood
-    return (syntax.Iteration(index, syntax.RangeSubscript(*bounds)),)
+    extents = tuple(part.extent() for part in phrase.split())
+    return (syntax.Iteration(index, syntax.RangeSubscript(*bounds), (), extents),)
 
 
 def _concurrent(phrase: Phrase) -> tuple[Node, ...]:

@@ -42,11 +42,11 @@ class _Open:
 class BodyReader:
     """Constructs that do not nest as they must set `failure`, and are closed as well as may be."""
 
-    def __init__(self, declarations: Declarations) -> None:
+    def __init__(self, declarations: Declarations, heading: syntax.StatementText) -> None:
         self._declarations = declarations
         self._items: _Items = []
         self._open: list[_Open] = []
-        self._last_line = 0
+        self._last = heading
         self.failure: str | None = None
 
     @property
@@ -77,7 +77,7 @@ class BodyReader:
     def read(self, phrase: Phrase, is_assignment: bool) -> bool:
         """Take in a statement, or return False if it is not executable."""
         sentence = phrase.sentence
-        self._last_line = sentence.origin.pieces[-2]
+        self._last = sentence.origin
         if not is_assignment:
             if opening := actions.read_opening(phrase):
                 self._begin(*opening)
@@ -125,10 +125,11 @@ class BodyReader:
             action = actions.read_action(phrase)
             return replace(action, label="") if action and depth else action
         head, rest = found
+        rest = rest.as_statement() if head.verb is Verb.IF else rest
         inner = self._simple(rest, actions.is_assignment(rest), depth + 1)
         inner = inner or replace(actions.unread_statement(rest), label="")
         clause = syntax.Branch(replace(head, label="") if depth else head, (inner,))
-        return syntax.Construct((clause,), self._last_line)
+        return syntax.Construct((clause,), phrase.sentence.origin)
 
     def _begin(self, head: Statement, terminator: str) -> None:
         if len(self._open) >= MAX_NESTING_DEPTH:
@@ -159,7 +160,7 @@ class BodyReader:
         closed = self._open.pop()
         clauses = tuple(syntax.Branch(head, tuple(body)) for head, body in closed.clauses)
         specification = closed.declarations.freeze() if closed.declarations else None
-        construct = syntax.Construct(clauses, self._last_line, end_label, specification)
+        construct = syntax.Construct(clauses, self._last, end_label, specification)
         self._current.append(construct)
 
 

@@ -117,7 +117,7 @@ class _FortranSubjects:
 
     def _last_before(self, line: int) -> int:
         position = bisect_right(self._lines, line)
-        return self._origins[position - 1].pieces[-2] if position else 0
+        return self._origins[position - 1].last_line if position else 0
 
     def _closed(self, opening: ir.Directive, end: ir.Directive) -> ir.Directive:
         added = tuple(clause for clause in end.clauses if clause not in opening.clauses)

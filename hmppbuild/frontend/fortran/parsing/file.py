@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from hmppbuild.frontend import annotations
@@ -25,6 +25,7 @@ _UNIT = re.compile(rf"(program|module|blockdata)({NAME})?$")
 _SUBMODULE = re.compile(rf"submodule\(({NAME})(?::({NAME}))?\)({NAME})$")
 _SEPARATE = re.compile(rf"moduleprocedure({NAME})$")
 _LOOP = re.compile(rf"(?:{NAME}:)?(?:do|where\(|forall\()")
+_INCLUDE_LINE = re.compile(r"""\s*((?:#\s*)?include\s*['"<][^'">]*['">])""", re.IGNORECASE)
 _SENTINEL = re.compile("hmpp-ignore", re.IGNORECASE)
 _END = re.compile(
     rf"end(?:(?:subroutine|function|program|module|submodule|procedure|blockdata)({NAME})?)?$"
@@ -85,6 +86,11 @@ class _FileReader:
             tuple(lines.rewrites),
             tuple(self._unread),
             tuple(self._annotations),
+            neighbours=tuple(
+                (one, other)
+                for one, other in pairwise(self._origins)
+                if (one.file, one.last_line) == (other.file, other.line)
+            ),
         )
         return with_directives(file, lines, self._compiled, self._origins)
 
@@ -108,16 +114,18 @@ class _FileReader:
     def _module(self, name: str, parent: str, origin: syntax.StatementText) -> syntax.Module:
         scope = self._scope(Procedure("module", name, origin), 0)
         self._unread += (item for item in scope.body if isinstance(item, syntax.Statement))
-        specification = scope.specification
-        return syntax.Module(name, origin, self._options, parent, specification, scope.contained)
+        parts = scope.specification, scope.contained, scope.landmarks
+        return syntax.Module(name, origin, self._options, parent, *parts)
 
     def _scope(self, heading: Procedure, depth: int) -> Procedure:
         """Read on to the END of what `heading` began."""
         declarations = Declarations(entities=list(heading.specification.entities))
-        body = BodyReader(declarations)
+        body = BodyReader(declarations, heading.origin)
         contained: list[Procedure] = []
         failure: str | None = "it has no END statement"
-        after_contains, end_line = False, heading.origin.line
+        contains, end, end_line = None, None, heading.origin.line
+        has_heading = self._origins[self._position] is heading.origin
+        preamble = specification = self._position if has_heading else -1
         skimmer = self._skimmer()
         while self._pending:
             phrase = self._pending.pop()
@@ -127,15 +135,19 @@ class _FileReader:
             if _END.match(phrase.code) and not (body.is_nested and phrase.starts("endblock")):
                 if label:
                     body.add(syntax.Statement(Verb.CONTINUE, origin, label), label)
-                failure = None
+                failure, end = None, origin
                 break
             if phrase.code == "contains":
-                after_contains = True
-            elif skimmer and not after_contains and skimmer.take(phrase):
+                contains = origin
+            elif skimmer and not contains and skimmer.take(phrase):
                 if label:
                     body.add(syntax.Statement(Verb.CONTINUE, origin, label), label)
-            elif not after_contains or depth >= _MAX_SCOPE_DEPTH:
-                self._statement(phrase, body, depth)
+            elif not contains or depth >= _MAX_SCOPE_DEPTH:
+                if self._statement(phrase, body, depth) and not body.is_nested and body.may_declare:
+                    follows_preamble = preamble == specification and phrase.starts("include'")
+                    specification = self._position
+                    if follows_preamble or phrase.starts("use", "import", "implicit"):
+                        preamble = specification
                 if not skimmer and len(self._pending) < self._unseen:
                     skimmer = self._skimmer()
             elif inner := self._heading(phrase):
@@ -154,7 +166,35 @@ class _FileReader:
             contained=tuple(contained),
             end_line=end_line,
             failure=failure or body.failure,
+            landmarks=syntax.Landmarks(
+                self._in_own_file(heading, preamble, specification),
+                self._in_own_file(heading, specification, specification),
+                contains,
+                end,
+            ),
         )
+
+    @property
+    def _position(self) -> int:
+        """The number of the statement that was read last."""
+        return len(self._origins) - len(self._pending) - 1
+
+    def _in_own_file(
+        self, heading: Procedure, number: int, last_declaration: int
+    ) -> syntax.StatementText | None:
+        """Return a statement, or the line that includes it if that brings only declarations."""
+        origins, file = self._origins, heading.origin.file
+        if number < 0:
+            return None
+        if origins[number].file == file:
+            return origins[number]
+        following = origins[number + 1 : last_declaration + 2]
+        line = next((origin.line for origin in following if origin.file == file), 0)
+        saved = self._lines.saved(file) or ()
+        for above in range(min(line - 1, len(saved)), heading.origin.line, -1):
+            if found := _INCLUDE_LINE.match(saved[above - 1]):
+                return syntax.StatementText(file, found[1], (0, above, found.start(1) + 1))
+        return None
 
     def _skimmer(self) -> Skimmer | None:
         """Look ahead to the next END or CONTAINS, which may be that of an interface or a type."""
@@ -162,12 +202,13 @@ class _FileReader:
         self._unseen = len(self._pending) - len(ahead)
         return Skimmer() if is_overlong(ahead) else None
 
-    def _statement(self, phrase: Phrase, body: BodyReader, depth: int) -> None:
+    def _statement(self, phrase: Phrase, body: BodyReader, depth: int) -> bool:
+        """Take in a statement, and tell whether it can only stand among the declarations."""
         is_assignment = actions.is_assignment(phrase)
         if is_assignment or _LOOP.match(phrase.code):
             self._annotate(phrase.sentence.origin)
         if body.read(phrase, is_assignment):
-            return
+            return False
         declarations, label = body.declarations, phrase.sentence.label
         if definitions.TYPE_HEADING.match(phrase.code):
             definitions.read_derived_type(phrase, self._until("endtype"), declarations)
@@ -177,6 +218,7 @@ class _FileReader:
             self._interface(phrase, declarations, depth)
         elif phrase.starts("entry") and (entry := _entry(phrase)):
             body.add(entry, label)
+            return False
         elif phrase.starts("include'"):
             include = _missing(phrase)
             declarations.missing.append(include.name)
@@ -184,12 +226,15 @@ class _FileReader:
         elif declarations.read(phrase):
             if phrase.starts("use"):
                 self._uses.update((use.module, None) for use in declarations.uses[-1:])
-            if not phrase.starts("data", "format", "namelist"):
-                body.drop_unread()
+            if phrase.starts("data", "format", "namelist"):
+                return False
+            body.drop_unread()
         else:
             if body.may_declare:
                 declarations.unread.append(phrase.unread())
             body.add(actions.unread_statement(phrase), label)
+            return False
+        return True
 
     def _annotate(self, origin: syntax.StatementText) -> None:
         """Keep the rules silenced at a loop, or at an assignment that may turn out to be one."""

@@ -45,6 +45,16 @@ def normalise(lines: Iterable[SourceLine], options: FortranOptions) -> Iterator[
     yield from joiner.finished
 
 
+def located(file: str, text: str, start: int, pieces: list[int]) -> StatementText:
+    """Return a text from an offset on. Its `pieces` are used up."""
+    while len(pieces) > 3 and pieces[3] <= start:
+        del pieces[:3]
+    pieces[2] += start - pieces[0]
+    pieces[0] = start
+    pieces[::3] = [offset - start for offset in pieces[::3]]
+    return StatementText(file, text[start:], tuple(pieces))
+
+
 def _expose_threadprivate(lines: Iterable[SourceLine], fixed_form: bool) -> Iterator[SourceLine]:
     """Turn the one directive that changes what a variable is into a statement.
 
@@ -221,13 +231,8 @@ class _Joiner:
             masked = " " * label.end() + masked[label.end() :]
         offsets = [offset for offset, character in enumerate(masked) if character != " "]
         if offsets:
-            start, pieces = offsets[0], self._pieces
-            while len(pieces) > 3 and pieces[3] <= start:
-                del pieces[:3]
-            pieces[2] += start - pieces[0]
-            pieces[0] = start
-            pieces[::3] = [offset - start for offset in pieces[::3]]
-            origin = StatementText(self._file, self._text[start : offsets[-1] + 1], tuple(pieces))
+            start = offsets[0]
+            origin = located(self._file, self._text[: offsets[-1] + 1], start, self._pieces)
             code = masked.replace(" ", "").lower()
             self.finished.append(Sentence(self.label, code, [n - start for n in offsets], origin))
         self._reset()

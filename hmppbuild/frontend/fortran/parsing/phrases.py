@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from hmppbuild.frontend.fortran.parsing.normaliser import Sentence
+from hmppbuild.frontend.fortran.parsing.normaliser import Sentence, located
 from hmppbuild.frontend.fortran.syntax import Identifier, Unread
 
 NAME = r"[a-z_$][\w$]*"
@@ -37,12 +37,20 @@ class Phrase:
     def copy(self) -> Phrase:
         return Phrase(self.sentence, self.start, self.end)
 
+    def as_statement(self) -> Phrase:
+        """Make the rest of a statement one of its own, with its own place in the file."""
+        sentence = self.sentence
+        start, whole = sentence.offsets[self.start], sentence.origin
+        origin = located(whole.file, whole.text, start, list(whole.pieces))
+        offsets = [offset - start for offset in sentence.offsets[self.start :]]
+        return Phrase(Sentence("", sentence.code[self.start :], offsets, origin))
+
+    def extent(self) -> tuple[int, int]:
+        return self.sentence.offsets[self.start], self.sentence.offsets[self.end - 1] + 1
+
     def spelling(self) -> str:
         """Return the user's text, with its strings."""
-        offsets = self.sentence.offsets
-        if not self:
-            return ""
-        return self.sentence.origin.text[offsets[self.start] : offsets[self.end - 1] + 1]
+        return self.sentence.origin.text[slice(*self.extent())] if self else ""
 
     def starts(self, *words: str) -> bool:
         return self.sentence.code.startswith(words, self.start, self.end)
