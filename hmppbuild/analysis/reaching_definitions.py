@@ -102,12 +102,6 @@ class ReachingDefinitions:
         """Whether one statement stands before another, in the same block or in one around it."""
         return earlier == ENTRY or earlier < later < self._reaches[earlier]
 
-    def place_named(self, text: str) -> ir.Place | None:
-        """A member that the function assigns to, by its spelling."""
-        targets = (each.target for each in self.statements if isinstance(each, ir.Assign))
-        found = {each for each in targets if each.span.text == text and _variable_of(each)}
-        return found.pop() if len(found) == 1 else None
-
     def sees(self, variable: ir.Variable, at: int) -> bool:
         """Whether a variable's name certainly means that variable at a position."""
         homonyms = [each for each in self.variables if each.name == variable.name]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum, auto
 from typing import NamedTuple
 
@@ -229,6 +230,8 @@ class _CPrinter(_Printer):
 
     def _place(self, place: e.Index | e.Member | e.Dereference) -> _Text | None:
         match place:
+            case e.Member(record=e.Member(record=outer, name=name)) if name.isdecimal():
+                return self._place(replace(place, record=outer))
             case e.Member(record=e.Dereference(pointer=base)) if not isinstance(base, e.Binary):
                 suffix = f"->{place.name}"
             case e.Member(record=base):

@@ -10,6 +10,7 @@ from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.sections import model as traffic
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.plan.entries import ArrayEntry, ForcedCopy, TimeLoop, WorkEntry
 from hmppbuild.plan.roofline import Launch
 from hmppbuild.transform.data_region.host_uses import residencies
@@ -63,9 +64,13 @@ def kernel_detail(study: ProgramQueries, place: LoopPlace) -> KernelDetail:
     if (site := site_at(study, place)) is None:
         return KernelDetail()
     footprint, counted = footprint_of(*site, study), work_of(*site, study)
+    language = site[0].definition.unit.language
     arrays = tuple(
         ArrayEntry(
-            array.name, array.direction, array.section if array.extents else None, array.bytes
+            array.name,
+            array.direction,
+            unparse(array.touched, language) if array.touched else None,
+            array.bytes,
         )
         for array in footprint.arrays
     )

@@ -71,9 +71,9 @@ def data_of(site: LoopSite, sharing: Privatisation) -> KernelData:
         if reduced := sharing.reductions.sections.get(array.name):
             arrays[number] = replace(array, clause=reduced, direction=Direction.INOUT)
     if site.is_c:
-        holders = {name for array in arrays for name in array.parents}
+        holders = {place for array in arrays for place in array.parents}
         data.items = [
-            Item(a.clause or "", a.direction, a.variable, a, a.name in holders) for a in arrays
+            Item(a.clause or "", a.direction, a.variable, a, a.place in holders) for a in arrays
         ]
     else:
         _add_fortran(site, arrays, data, sharing.counters.edits)
@@ -100,13 +100,15 @@ def _overlaps(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> Iterator[str]
     plain = [a for a in arrays if a.name == a.variable.name and site.model is not PortModel.HMPP]
     study, function = site.job.study, site.studied.definition.id
     for one, other in combinations(plain, 2):
-        alike = one.extents == other.extents and one.element_bytes == other.element_bytes
+        alike = (one.touched and one.touched.ranges) == (
+            other.touched and other.touched.ranges
+        ) and one.element_bytes == other.element_bytes
         paths = path_to(one.variable), path_to(other.variable)
         # The verdict has seen to the elements that are written.
         matters = one.direction is other.direction is Direction.IN or (
             not site.is_c and any(strided_source(study, function, each) for each in paths)
         )
-        if other.name in one.aliases or not matters:
+        if other.place in one.aliases or not matters:
             continue
         if call := overlapping_call(study, function, *paths, alike):
             yield (

@@ -10,6 +10,7 @@ from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.symbolic.addresses import RootKind, size_of
 from hmppbuild.backend.rewriter import Layer, Wrap
 from hmppbuild.backend.text.layout import Line, LineKind
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import statements_in, subexpressions
 from hmppbuild.rules.wording import FORTRAN_OPERATORS
 from hmppbuild.transform.accumulators import Accumulator, accumulator_for
@@ -141,17 +142,17 @@ def _element(site: LoopSite, reduction: Reduction, updates: list[Access]) -> str
 def _section(site: LoopSite, name: str, assumes: list[str]) -> str:
     arrays = footprint_of(site.studied, site.loop, site.job.study).arrays
     array = next((each for each in arrays if each.name == name), None)
-    if not (site.is_c and array and array.clause and len(array.extents) == 1):
+    if not (
+        site.is_c and array and array.clause and array.touched and len(array.touched.ranges) == 1
+    ):
         raise Refusal(
             f"the extent of `{name}`, which it reduces, is not known", "Declare it with one."
         )
-    extent = array.extents[0]
-    if extent.count.isdecimal() and int(extent.count) * (array.element_bytes or 8) > LARGEST_COPY:
+    count, shown = array.touched.ranges[0].count, unparse(array.touched, ir.Language.C)
+    if isinstance(count, ir.Integer) and count.value * (array.element_bytes or 8) > LARGEST_COPY:
         raise Refusal(f"`{name}` is too large to be copied for each thread", "Patch an inner loop.")
     # GCC's code fails on an empty section.
-    needs = (
-        [] if extent.count.isdecimal() else [f"`{array.section}` is not empty, and fits a stack"]
-    )
+    needs = [] if isinstance(count, ir.Integer) else [f"`{shown}` is not empty, and fits a stack"]
     if (needs or array.assumes) and not site.job.assume:
         raise Refusal(
             f"its reduction needs that {'; and that '.join((*needs, *array.assumes))}",

@@ -5,6 +5,7 @@ Both branches of an `if` count, and so does arithmetic that a compiler would hoi
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from math import gcd, prod
 
@@ -19,11 +20,14 @@ from hmppbuild.analysis.sections.comparisons import unwrapped_sizes
 from hmppbuild.analysis.sections.footprint import gaps_of
 from hmppbuild.analysis.sections.hulls import compressed_rows
 from hmppbuild.analysis.sections.model import Amount, Precision, Work
+from hmppbuild.analysis.sections.named_constants import SIZES_ONLY
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion, scene_of
 from hmppbuild.analysis.sections.storage import StorageBlock
 from hmppbuild.analysis.spelling import UnnamedError
 from hmppbuild.analysis.symbolic.addresses import size_of
 from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, Atom, AtomKind, Poly
+from hmppbuild.ir.arithmetic import binary, integer
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import parts_of
 
 _SCALE = 720
@@ -66,7 +70,7 @@ def work_of(
         intensity,
         best if best is None else max(best, intensity or 0),
         _amount(scene, _iterations(scene, body.frames[:1]), leading=False),
-        _amount(scene, _iterations(scene, body.frames)),
+        _named_iterations(scene, body.frames),
         _amount(scene, flops),
         _amount(scene, streamed),
         _amount(scene, compulsory),
@@ -98,6 +102,16 @@ def _iterations(scene: OutlinedRegion, frames: Frames) -> Poly | None:
                 return None
             total = summed
     return None if total.varies else scene.typical(total)
+
+
+def _named_iterations(scene: OutlinedRegion, frames: Frames) -> Amount:
+    """With the names of the constants that size the loops, where those can be kept."""
+    for other in scene.with_symbols(SIZES_ONLY):
+        nests = {access.frames for access in other.isolated.accesses}
+        same = [n for n in nests if [f.loop.span for f in n] == [f.loop.span for f in frames]]
+        if len(same) == 1 and (named := _amount(other, _iterations(other, same[0]))).formula:
+            return replace(_amount(scene, _iterations(scene, frames)), formula=named.formula)
+    return _amount(scene, _iterations(scene, frames))
 
 
 def _untiled(last: Poly) -> Poly:
@@ -175,10 +189,10 @@ def _amount(scene: OutlinedRegion, scaled: Poly | None, leading: bool = True) ->
     common = gcd(_SCALE, *terms.terms.values())
     reduced = unwrapped_sizes(scene.symbols, Poly({m: c // common for m, c in terms.terms.items()}))
     with suppress(UnnamedError):
-        formula = scene.speller.value(reduced)
+        value = scene.lifter.value(reduced)
         if common != _SCALE:
-            formula = f"({formula})" if len(reduced.terms) > 1 else formula
-            formula += f"/{_SCALE // common}"
+            value = binary(ir.Operator.DIVIDE, value, integer(_SCALE // common))
+        formula = unparse(value, scene.language)
     return Amount(formula, None if number is None else max(round(Fraction(number, _SCALE)), 0))
 
 

@@ -76,7 +76,7 @@ class Evaluator:
 
     def _constant(self, constant: ir.Integer) -> Value:
         if isinstance(constant.type, (ir.IntegerType, ir.BooleanType)):
-            return Poly.of(constant.value)
+            return self._symbols.constant(constant)
         null = isinstance(constant.type, ir.PointerType) and constant.value == 0
         return _NULL if null else self._memory.unknown(constant.type)
 

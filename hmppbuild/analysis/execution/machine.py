@@ -83,8 +83,9 @@ class Machine:
         activation: Activation,
         callees: Callees,
         run: Callable[[ir.Block], None],
+        symbols: Symbols | None = None,
     ) -> None:
-        self.symbols = Symbols()
+        self.symbols = symbols or Symbols()
         self.memory = Memory(self.symbols, activation.definition.unit.strict_aliasing)
         self.callees = callees
         self.stack = [activation]

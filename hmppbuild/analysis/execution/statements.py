@@ -50,6 +50,7 @@ def execute(
     allowance: int,
     thorough: bool = False,
     prospects: InliningHeuristic | None = None,
+    symbols: Symbols | None = None,
 ) -> Execution:
     """Execute a function for all inputs, following calls up to `allowance` statements.
 
@@ -57,7 +58,7 @@ def execute(
     it may, and takes pointers that nothing ties together to be apart.
     """
     aim = Mode.ESTIMATES if thorough else Mode.VERDICTS
-    return _Executor(Activation(definition, allowance), callees, aim, prospects).function()
+    return _Executor(Activation(definition, allowance), callees, aim, prospects, symbols).function()
 
 
 def execute_for_arguments(definition: Definition, callees: Callees, allowance: int) -> Execution:
@@ -72,9 +73,10 @@ class _Executor:
         callees: Callees,
         aim: Mode,
         prospects: InliningHeuristic | None,
+        symbols: Symbols | None = None,
     ) -> None:
         activation.irregular = irregular_targets(activation.definition.function.body)
-        self._machine = machine = Machine(activation, callees, self._block)
+        self._machine = machine = Machine(activation, callees, self._block, symbols)
         machine.aim, machine.prospects, machine.judging = aim, prospects, aim is Mode.VERDICTS
         if aim is Mode.ESTIMATES:
             machine.memory.baseline = State()

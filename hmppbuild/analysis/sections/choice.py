@@ -1,23 +1,28 @@
-"""Chooses the section that a data clause should map of one block of storage, and writes it."""
+"""Chooses the section that a data clause should map of one block of storage."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from math import prod
 
 from hmppbuild import ir
+from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.limits import LimitError
 from hmppbuild.analysis.sections.bounds import IrregularError
 from hmppbuild.analysis.sections.comparisons import substituted
 from hmppbuild.analysis.sections.hulls import Hull
-from hmppbuild.analysis.sections.model import Basis, Extent
+from hmppbuild.analysis.sections.lifting import is_unsafe
+from hmppbuild.analysis.sections.model import Basis, Part
 from hmppbuild.analysis.sections.must_write import Box, exposed_reads, fills
+from hmppbuild.analysis.sections.named_constants import ALL_CONSTANTS, SIZES_ONLY
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion
 from hmppbuild.analysis.sections.storage import StorageBlock
-from hmppbuild.analysis.sections.text import may_trap
 from hmppbuild.analysis.spelling import UnnamedError, quoted
-from hmppbuild.analysis.symbolic.addresses import Root, size_of
+from hmppbuild.analysis.symbolic.addresses import Subscript, size_of
 from hmppbuild.analysis.symbolic.conditions import TRUE, Condition, Test, all_of, at_least
 from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, AtomKind, Poly
+from hmppbuild.ir.arithmetic import integer
+from hmppbuild.ir.unparse import UnprintableError, data_item
 
 _LONGEST_CLAUSE = 240
 """An exact section can have so many cases that nobody could check it."""
@@ -25,11 +30,12 @@ _LONGEST_CLAUSE = 240
 
 @dataclass(frozen=True, slots=True)
 class Chosen:
-    clause: str | None = None
+    """The fields of an `ArrayFootprint` that tell its extent."""
+
+    section: ir.Section | None = None
     cause: str | None = None
     basis: Basis | None = None
-    extents: tuple[Extent, ...] = ()
-    """In the order of the source's subscripts."""
+    touched: ir.Section | None = None
     bytes: int | None = None
     assumes: tuple[str, ...] = ()
     overwritten: bool = False
@@ -37,12 +43,19 @@ class Chosen:
 
 
 class Chooser:
-    def __init__(self, scene: OutlinedRegion, storage: StorageBlock) -> None:
-        self._scene, self._storage, self._speller = scene, storage, scene.speller
-        self._name = storage.name
-        self.shape = scene.shape(storage) or []
+    """Weighs what the subscripts, the declaration and the allocation tell of one storage."""
+
+    def __init__(
+        self, scene: OutlinedRegion, storage: StorageBlock, shape: list[Subscript] | None = None
+    ) -> None:
+        self._scene, self._storage, self._lifter = scene, storage, scene.lifter
+        self._name, self._language = storage.name, scene.language
+        self.shape = shape or scene.shape(storage) or []
         self.hulls = [self._hull(dimension) for dimension in range(len(self.shape))]
         """What is touched along each dimension, where that is known."""
+
+    def narrowed(self, accesses: list[Access]) -> "Chooser":
+        return Chooser(self._scene, replace(self._storage, accesses=accesses), self.shape)
 
     def _hull(self, dimension: int) -> Hull | None:
         with suppress(IrregularError, LimitError):
@@ -53,8 +66,8 @@ class Chooser:
         """With `whole`, prefer all of the storage to the part that is touched."""
         touched = self._touched()
         size = self._bytes(touched) if touched and not self._storage.root.varies else None
-        shown = Chosen(extents=self._extents(touched), bytes=size)
-        if cause := self._obstacle():
+        shown = Chosen(touched=self._shown(touched), bytes=size)
+        if cause := self.obstacle():
             return replace(shown, cause=cause)
         hull = self.hulls[0] if self.hulls else None
         exact = self._from_subscripts if hull and hull.tight else Chosen
@@ -65,23 +78,23 @@ class Chooser:
         )
         for way in (*ways, self._as_promised, self._from_subscripts):
             with suppress(UnnamedError, LimitError):
-                if (chosen := way()).clause:
-                    extents = chosen.extents or shown.extents
-                    return replace(chosen, extents=extents, bytes=chosen.bytes or size)
+                if (chosen := way()).section:
+                    for_reader = chosen.touched or shown.touched
+                    return replace(chosen, touched=for_reader, bytes=chosen.bytes or size)
         return replace(shown, cause=self._why_unknown())
 
-    def _obstacle(self) -> str | None:
+    def obstacle(self) -> str | None:
         storage, name = self._storage, self._name
         if storage.reshaped:
             return f"`{name}` is reallocated or redirected meanwhile"
-        if self._speller.is_hidden(storage.variable):
+        if self._lifter.is_hidden(storage.variable):
             return f"`{name}` is a callee's, and cannot be named here"
         try:
-            self._speller.place(storage.root, storage.path)
+            self._lifter.place(storage.root, storage.path)
         except UnnamedError:
             return f"`{name}` stands for many separate arrays, which no one section covers"
         lent = [a for a in storage.accesses if isinstance(a.address.type, ir.RecordType) and a.via]
-        if lent and not self._speller.in_c and not all(access.exact for access in lent):
+        if self._language.has_array_descriptors and not all(access.exact for access in lent):
             return f"it is not known which components of {quoted(lent[0])} the callees touch"
         return None
 
@@ -113,7 +126,7 @@ class Chooser:
     def _declared(self) -> Chosen:
         storage, box = self._storage, self._whole()
         type_ = storage.variable.type
-        if self._speller.in_c and storage.root.source:
+        if storage.root.source and not self._language.has_array_descriptors:
             return Chosen()
         if not storage.path and storage.root.variable and isinstance(type_, ir.ArrayType):
             # An extent of 1 is an old way to say "any".
@@ -122,7 +135,9 @@ class Chooser:
                 return Chosen()
         overwritten = bool(box) and self._is_overwritten(box or [], TRUE)
         size = self._bytes(box) if box else None if self.shape else size_of(type_)
-        return Chosen(self._name, None, Basis.DECLARATION, (), size, overwritten=overwritten)
+        return Chosen(
+            ir.Section(storage.place), None, Basis.DECLARATION, None, size, (), overwritten
+        )
 
     def _from_subscripts(self) -> Chosen:
         if not self.hulls or not (hull := self.hulls[0]):
@@ -130,24 +145,36 @@ class Chooser:
         box, when = self._contiguous(hull), self._needed(hull)
         overwritten = hull.tight and self._is_overwritten(box, hull.when)
         declared = self._declared()
-        if declared.clause and (box == self._whole() and when is TRUE):
+        if declared.section and (box == self._whole() and when is TRUE):
             return replace(declared, overwritten=overwritten or declared.overwritten)
-        if declared.clause and not self._speller.in_c:
+        if declared.section and self._language.has_array_descriptors:
             # A whole array is the plainer, and what every compiler maps well.
             slab = len(box) > 1 and box[0][1] == ONE
             part = self._storage.path or self._storage.root.source
             if part or when is not TRUE or declared.overwritten or not (overwritten or slab):
                 return declared
-        clause = self._name + self._subscripts(box, when, hull.when)
-        if len(clause) > _LONGEST_CLAUSE:
-            return Chosen()
-        unproved = f"all of `{clause}` exists, though data decides how much of it is touched"
+        section = self._section(box, when, hull.when)
+        unproved = (
+            f"all of `{self._item(section)}` exists, though data decides how much of it is touched"
+        )
         assumes: tuple[str, ...] = () if hull.tight else (unproved,)
-        if not (self._speller.in_c or declared.clause) and self._rounds_up(box):
+        if self._may_pass_the_end(box):
             assumes += (f"the last column of `{self._name}` exists in full",)
-        return Chosen(clause, None, Basis.SUBSCRIPTS, (), self._bytes(box), assumes, overwritten)
+        return Chosen(section, None, Basis.SUBSCRIPTS, None, self._bytes(box), assumes, overwritten)
 
-    def _rounds_up(self, box: Box) -> bool:
+    def part(self) -> Part:
+        """The section that its accesses span. Raises `UnnamedError` and `LimitError`."""
+        if not self.hulls or not (hull := self.hulls[0]):
+            raise UnnamedError
+        box = self._contiguous(hull)
+        section = self._section(box, self._needed(hull), hull.when)
+        exact = hull.tight and self._is_filled(box, hull.when)
+        return Part(section, exact, hull.tight and not self._may_pass_the_end(box))
+
+    def _may_pass_the_end(self, box: Box) -> bool:
+        """An assumed-size array may end within its last column."""
+        if not self._language.has_array_descriptors or self._declared().section:
+            return False
         pairs = list(zip(box, self.hulls, strict=True))[1:]
         return any(hull is None or hull.last != first + count - 1 for (first, count), hull in pairs)
 
@@ -169,49 +196,73 @@ class Chooser:
         """The part of the hull's condition without which the section would be too long."""
         scene, size = self._scene, prod((count for _, count in self._contiguous(hull)), start=ONE)
         ends = hull.first, hull.last, *hull.when.polys()
-        if may_trap(*ends, loads=self._speller.in_c and not _spans_rows(size)):
-            if not self._speller.in_c:
-                raise UnnamedError  # `merge` evaluates all its arguments.
+        if is_unsafe(*ends, loads=self._language.short_circuits and not _spans_rows(size)):
+            if not self._language.short_circuits:
+                raise UnnamedError
             return hull.when
-        sizes = [step.extent for step in self.shape[1:] if step.extent and self._speller.in_c]
+        # Only Fortran has arrays without elements.
+        rows = [] if self._language.has_array_descriptors else self.shape[1:]
+        sizes = [step.extent for step in rows if step.extent]
         known = all_of(at_least(each, 1) for each in sizes)
         kept = []
         for part in scene.reasoner().simplified(hull.when, known).conjuncts():
             atom = (part.poly + 1).atom if part.test is Test.AT_LEAST_ZERO else None
+            if self._is_large_constant(part):
+                continue
             entries = part == at_least(size, 1) and _spans_rows(size)
             if not entries and (not atom or substituted(scene.symbols, size, atom, ZERO).terms):
                 kept.append(part)
         return all_of(kept)
 
-    def _subscripts(self, box: Box, when: Condition, given: Condition) -> str:
-        speller, parts = self._speller, []
-        for number, ((first, count), step) in enumerate(zip(box, self.shape, strict=True)):
-            start = speller.value(first, given, widen=True)
-            end = speller.value(count if speller.in_c else first + count - 1, given, widen=True)
-            if when is not TRUE and speller.in_c and may_trap(first):
-                start = speller.choice(when, start, "0")
-            if when is not TRUE and not number:
-                end = speller.choice(when, end, "0" if speller.in_c else speller.value(first - 1))
-            named = speller.in_c and count.constant is None
-            entire = number and not named and (first, count) == (step.lower, step.extent)
-            parts.append(":" if entire else f"{start}:{end}")
-        if speller.in_c:
-            return "".join(f"[{part}]" for part in parts)
-        return f"({', '.join(reversed(parts))})"
+    def _is_large_constant(self, condition: Condition) -> bool:
+        """Whether it holds in this build, and says no more than that named sizes are not tiny."""
+        poly, constants = condition.poly, self._scene.symbols.constants
+        rising = all(by > 0 and set(m) <= constants.keys() for m, by in poly.terms.items() if m)
+        is_bound = condition.test is Test.AT_LEAST_ZERO and poly.offset > -SIZES_ONLY
+        return is_bound and rising and (self._scene.number(poly) or 0) >= 0
+
+    def _section(self, box: Box, when: Condition, given: Condition) -> ir.Section:
+        value = partial(self._lifter.value, given=given, widen=True)
+        ranges = [ir.Range(*map(value, box[0]))]
+        for (first, count), step in zip(box[1:], self.shape[1:], strict=True):
+            entire = (first, count) == (step.lower, step.extent)
+            ranges.append(self._row(step) if entire else ir.Range(value(first), value(count)))
+        condition = None if when is TRUE else self._lifter.condition(when)
+        section = ir.Section(self._storage.place, tuple(ranges), condition)
+        if len(self._item(section)) > _LONGEST_CLAUSE:
+            raise UnnamedError
+        return section
+
+    def _row(self, step: Subscript) -> ir.Range:
+        """All of an inner dimension. C compilers want the length spelt out if it is variable."""
+        extent = step.extent or ZERO
+        constants = self._scene.symbols.constants
+        is_fixed = all(a in constants or a.form is AtomKind.FLOOR for a in extent.all_atoms())
+        if is_fixed or self._language.has_array_descriptors:
+            return ir.Range()
+        return ir.Range(self._lifter.value(step.lower), self._lifter.value(extent, widen=True))
+
+    def _item(self, section: ir.Section) -> str:
+        try:
+            return data_item(section, self._language)
+        except UnprintableError as error:
+            raise UnnamedError from error
 
     def _allocated(self) -> Chosen:
-        scene, pointer = self._scene, _pointer_to(self._storage.root, self._scene)
-        found = pointer and self._speller.in_c and scene.origins.allocation(pointer, scene.position)
-        if not (found and pointer and isinstance(pointer.type, ir.PointerType)):
+        scene, pointer = self._scene, self._storage.place
+        is_pointer = self._storage.root.source and self._language.has_pointer_arithmetic
+        found = is_pointer and scene.origins.allocation(pointer, scene.position)
+        if not (found and isinstance(pointer.type, ir.PointerType)):
             return Chosen()
         chosen = self._from_size(found.bytes, ir.SizeOf(pointer.type.target, ir.LONG))
-        unseen = f"every caller passes all of `{chosen.clause}`, as those seen do"
+        item = chosen.section and self._item(chosen.section)
+        unseen = f"every caller passes all of `{item}`, as those seen do"
         return replace(chosen, basis=Basis.ALLOCATION, assumes=() if found.certain else (unseen,))
 
     def _as_promised(self) -> Chosen:
         """By the extent that a C parameter is declared with, which no compiler holds it to."""
         variable, history = self._storage.variable, self._scene.history
-        pointer = _pointer_to(self._storage.root, self._scene)
+        pointer = self._storage.place
         if not (isinstance(pointer, ir.Name) and variable.extent) or history.writes(pointer):
             return Chosen()
         return replace(
@@ -222,51 +273,53 @@ class Chooser:
         outer = self._scene
         if not (self.shape and outer.history.keeps_shape(self._storage.variable)):
             return Chosen()
-        scene = OutlinedRegion(outer.history, (), outer.study, (size, unit), at=outer.block)
-        total, each = scene.isolated.values
-        count = total.exactly_divided(each)
-        if count is None:
+        for least in (ALL_CONSTANTS, None):
+            depth = replace(outer.depth, symbolic_from=least)
+            scene = OutlinedRegion(outer.history, (), outer.study, (size, unit), outer.block, depth)
+            total, each = scene.isolated.values
+            if count := total.exactly_divided(each):
+                break
+        else:
             return Chosen()
-        text, number = scene.speller.value(count), scene.number(count)
-        inner = [(step.lower, step.extent or ZERO) for step in self.shape[1:]]
-        clause = f"{self._name}[0:{scene.speller.value(count, widen=True)}]"
-        clause += "".join(
-            "[:]" if n.constant else f"[0:{self._speller.value(n)}]" for _, n in inner
+        zero, lift = integer(0), scene.lifter.value
+        rows = tuple(map(self._row, self.shape[1:]))
+        section = ir.Section(self._storage.place, (ir.Range(zero, lift(count, widen=True)), *rows))
+        shown = self._shown([(step.lower, step.extent or ZERO) for step in self.shape[1:]])
+        touched = replace(
+            section, ranges=(ir.Range(zero, lift(count)), *(shown.ranges if shown else ()))
         )
-        row = outer.number(self.shape[0].stride)
-        extents = (Extent("0", scene.speller.value(count - 1), text, number), *self._extents(inner))
-        return Chosen(clause, extents=extents, bytes=number * row if number and row else None)
+        number, row = scene.number(count), outer.number(self.shape[0].stride)
+        return Chosen(section, touched=touched, bytes=number * row if number and row else None)
 
     def overwrites(self, box: Box) -> bool:
         """Whether a section is written in full, with nothing read first."""
         return self._is_overwritten(box, TRUE)
 
     def _is_overwritten(self, box: Box, when: Condition) -> bool:
-        reasoner, storage = self._scene.reasoner(), self._storage
         with suppress(LimitError):
-            if self._scene.conforms(storage, self.shape) and not storage.is_tangled:
-                full = fills(reasoner, storage, self.shape, box, when)
-                return full and not exposed_reads(reasoner, storage)
+            filled = self._is_filled(box, when)
+            return filled and not exposed_reads(self._scene.reasoner(), self._storage)
         return False
+
+    def _is_filled(self, box: Box, when: Condition) -> bool:
+        scene, storage = self._scene, self._storage
+        plain = scene.conforms(storage, self.shape) and not storage.is_tangled
+        return plain and fills(scene.reasoner(), storage, self.shape, box, when)
 
     def _bytes(self, box: Box) -> int | None:
         size = self._scene.number(prod((count for _, count in box), start=self.shape[-1].stride))
         return None if size is None else max(size, 0)
 
-    def _extents(self, box: Box) -> tuple[Extent, ...]:
-        scene, spell = self._scene, self._speller.value
+    def _shown(self, box: Box) -> ir.Section | None:
         given = self.hulls[0].when if self.hulls and self.hulls[0] else TRUE
-        extents = []
-        for first, count in box:
-            number = scene.number(count)
-            try:
-                start, end, length = (
-                    spell(scene.typical(each), given) for each in (first, first + count - 1, count)
-                )
-            except UnnamedError:
-                return ()
-            extents.append(Extent(start, end, length, number and max(number, 0)))
-        return tuple(extents if self._speller.in_c else reversed(extents))
+        try:
+            ranges = tuple(
+                ir.Range(*(self._lifter.value(self._scene.typical(end), given) for end in ends))
+                for ends in box
+            )
+        except UnnamedError:
+            return None
+        return ir.Section(self._storage.place, ranges) if ranges else None
 
 
 def _spans_rows(size: Poly) -> bool:
@@ -274,13 +327,3 @@ def _spans_rows(size: Poly) -> bool:
     tables = {atom.array for atom in size.atoms() if atom.form is AtomKind.LOAD}
     two = len(size.atoms()) == 2 and all(atom.operands and atom.array for atom in size.atoms())
     return two and len(tables) == 1 and sorted(size.terms.values()) == [-1, 1]
-
-
-def _pointer_to(root: Root, scene: OutlinedRegion) -> ir.Place | None:
-    """The variable or member that holds the pointer to an object, as the function writes it."""
-    source, span = root.source, scene.history.function.span
-    if source is None:
-        return None
-    if source.root.variable and not source.steps:
-        return ir.Name(source.root.variable, span)
-    return scene.history.place_named(scene.speller.place(source.root, source.steps))

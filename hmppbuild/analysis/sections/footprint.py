@@ -2,10 +2,12 @@
 
 Counts and row lengths are taken not to be negative, the starts of compressed rows to ascend, and
 buffers that are swapped to have one size. Any other premise is in `ArrayFootprint.assumes`.
+A section keeps the names of constants. Where it cannot, it has their values in this build.
 """
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 from hmppbuild import ir
 from hmppbuild.analysis.limits import LimitError
@@ -13,12 +15,16 @@ from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.aliases import aliases_in
-from hmppbuild.analysis.sections.choice import Chooser
-from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Extent, Footprint, Scalar
+from hmppbuild.analysis.sections.choice import Chooser, Chosen
+from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint, Part, Scalar
+from hmppbuild.analysis.sections.named_constants import ALL_CONSTANTS, SIZES_ONLY
+from hmppbuild.analysis.sections.outline import Depth
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion, scene_of
+from hmppbuild.analysis.sections.parts import parts_touched
 from hmppbuild.analysis.sections.storage import StorageBlock
 from hmppbuild.analysis.spelling import quoted
 from hmppbuild.analysis.symbolic.addresses import EVERYTHING
+from hmppbuild.ir.unparse import data_item
 
 
 def footprint_of(
@@ -26,7 +32,7 @@ def footprint_of(
 ) -> Footprint:
     """Leave out what the loop's clauses make private. With `study`, callers are asked for sizes."""
     private = loop.judgement.clauses.private
-    return _footprint(studied, lambda: scene_of(studied, loop, study), private, whole=False)
+    return _footprint(studied, lambda: scene_of(studied, loop, study), private)
 
 
 def footprint_of_block(
@@ -35,20 +41,24 @@ def footprint_of_block(
     study: ProgramQueries | None = None,
     *,
     whole: bool = False,
+    parts: bool = False,
 ) -> Footprint:
     """`block` is consecutive statements of the function, or all its body.
 
     With `whole`, a section is all of an array or an allocation wherever its size is known.
+    With `parts`, the arrays' `reads` and `writes` are worked out too.
     """
     history = ReachingDefinitions(studied.definition, studied.callees)
-    return _footprint(studied, lambda: OutlinedRegion(history, block, study), (), whole)
+    execute = partial(OutlinedRegion, history, block, study, depth=Depth(aborts=parts))
+    return _footprint(studied, execute, (), whole, parts)
 
 
 def _footprint(
     studied: AnalysedFunction,
     execute: Callable[[], OutlinedRegion],
     private: Collection[str],
-    whole: bool,
+    whole: bool = False,
+    parts: bool = False,
 ) -> Footprint:
     if failure := studied.definition.function.failure:
         return Footprint(gaps=(failure.rstrip("."),))
@@ -59,6 +69,9 @@ def _footprint(
     gaps, aliases = tuple(dict.fromkeys(gaps_of(scene))), aliases_in(studied, scene)
     storages = [each for each in scene.storages if each.name not in private]
     arrays = {each: _array(scene, each, whole, sure=not gaps) for each in storages}
+    for storage in storages if parts and not gaps else ():
+        reads, writes = (_parts(scene, storage, write) for write in (False, True))
+        arrays[storage] = replace(arrays[storage], reads=reads, writes=writes)
     return Footprint(
         tuple(
             _among(
@@ -83,34 +96,57 @@ def gaps_of(scene: OutlinedRegion) -> Iterator[str]:
             yield f"it is not known what {quoted(access)} points into"
 
 
+def _symbolic(
+    scene: OutlinedRegion, storage: StorageBlock
+) -> Iterator[tuple[OutlinedRegion, StorageBlock]]:
+    """The storage as it is with named constants kept, those that keep the most first."""
+    for other in scene.with_symbols(ALL_CONSTANTS, SIZES_ONLY):
+        same = other.sorter.storages.get(storage.place)
+        if same and set(gaps_of(other)) <= set(gaps_of(scene)):
+            yield other, same
+
+
+def _with_names(scene: OutlinedRegion, storage: StorageBlock, whole: bool, plain: Chosen) -> Chosen:
+    for other, same in _symbolic(scene, storage):
+        named = Chooser(other, same).choose(whole=whole)
+        if not plain.section:
+            return replace(plain, touched=named.touched or plain.touched)
+        if named.section and len(named.assumes) <= len(plain.assumes):
+            return replace(named, touched=named.touched or plain.touched)
+    return plain
+
+
+def _parts(scene: OutlinedRegion, storage: StorageBlock, write: bool) -> tuple[Part, ...] | None:
+    plain = parts_touched(scene, storage, write=write)
+    for other, same in _symbolic(scene, storage) if plain else ():
+        named = parts_touched(other, same, write=write)
+        if named and all(p.inside for p in named) >= all(p.inside for p in plain or ()):
+            return named
+    return plain
+
+
 def _array(scene: OutlinedRegion, storage: StorageBlock, whole: bool, sure: bool) -> ArrayFootprint:
     chooser = Chooser(scene, storage)
-    chosen = chooser.choose(whole=whole)
-    extents = chosen.extents
+    chosen = _with_names(scene, storage, whole, chooser.choose(whole=whole))
     direction = Direction.IN
     if any(access.write for access in storage.accesses):
         direction = Direction.OUT if chosen.overwritten and sure else Direction.INOUT
     return ArrayFootprint(
+        storage.place,
         storage.name,
         storage.variable,
         direction,
         chooser.shape[-1].stride.constant if chooser.shape else chosen.bytes,
-        chosen.clause,
+        chosen.section,
+        data_item(chosen.section, scene.language) if chosen.section else None,
         chosen.cause,
-        storage.name + _subscripts(extents, scene.speller.in_c),
-        extents,
+        chosen.touched,
         chosen.basis,
         chosen.bytes,
         chosen.assumes,
-        tuple(each.name for each in storage.ancestors),
+        tuple(each.place for each in storage.ancestors),
         hidden=storage.variable not in scene.history.variables,
     )
-
-
-def _subscripts(extents: tuple[Extent, ...], in_c: bool) -> str:
-    if in_c:
-        return "".join(f"[{each.first}:{each.count}]" for each in extents)
-    return f"({', '.join(f'{each.first}:{each.last}' for each in extents)})" if extents else ""
 
 
 def _among(array: ArrayFootprint, aliases: dict[ArrayFootprint, bool]) -> ArrayFootprint:
@@ -127,13 +163,14 @@ def _among(array: ArrayFootprint, aliases: dict[ArrayFootprint, bool]) -> ArrayF
     return replace(
         array,
         direction=Direction.INOUT if written else Direction.IN,
-        aliases=tuple(each.name for each in aliases),
+        aliases=tuple(each.place for each in aliases),
         assumes=(*array.assumes, *unproved),
     )
 
 
-def _range(array: ArrayFootprint) -> str:
-    return (array.clause or "").removeprefix(array.name)
+def _range(array: ArrayFootprint) -> object:
+    section = array.section
+    return section and (section.ranges, section.when)
 
 
 def _scalars(scene: OutlinedRegion) -> Iterator[Scalar]:

@@ -1,4 +1,4 @@
-"""Footprints and work. All code in them is in the source's language, valid just before the loop."""
+"""Footprints and work. The expressions in them are valid just before the region."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -7,6 +7,8 @@ from hmppbuild import ir
 
 
 class Direction(Enum):
+    """Which way a section has to be copied."""
+
     IN = "in"
     OUT = "out"
     """All of the section is proved to be overwritten, and none of it to be read before that."""
@@ -23,50 +25,57 @@ class Basis(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Extent:
-    """One dimension of a section."""
+class Part:
+    """A contiguous section that covers some of what a region reads or writes of an array."""
 
-    first: str
-    last: str
-    count: str
-    number: int | None = None
-    """The count, where constants give it. Good for estimates only: a caller may be unseen."""
+    section: ir.Section
+    exact: bool
+    """Every element of it is certainly written. False for what is read."""
+    inside: bool
+    """It lies within the array, since its ends are touched. If not, data decides about them."""
 
 
 @dataclass(frozen=True, slots=True)
 class ArrayFootprint:
     """One block of storage: an array, a record, or what a pointer designates."""
 
+    place: ir.Place
+    """A C pointer stands for its target. The rows of a table have an `Arbitrary` subscript."""
     name: str
-    """Such as `a`, `m->val` or `grid%u`. The rows of a table of pointers are `a[]`."""
+    """The place as printed, for messages: `a`, `m->val`, `grid%u`, `rows[]`."""
     variable: ir.Variable
-    """The one with which the name begins."""
+    """The one with which the place begins."""
     direction: Direction
-    """For `clause`."""
+    """For `section`."""
     element_bytes: int | None
+    section: ir.Section | None = None
+    """What to map: contiguous, and safe also where the loops do not run. If None, see `cause`."""
     clause: str | None = None
-    """The item for a data clause: contiguous, and safe also where the loops do not run, as in
-    `a[1:(n > 2 ? n - 2 : 0)][0:m]`. None if there is none, and then `cause` says why."""
+    """`section` as the item of a data clause."""
     cause: str | None = None
-    section: str = ""
-    """The same for a reader, with no care for empty loops: `a[1:n - 2][0:m]`, or the name."""
-    extents: tuple[Extent, ...] = ()
-    """What is touched, or else all, in the order of the source's subscripts. Empty if not known."""
+    touched: ir.Section | None = None
+    """What is touched, or else all, for a reader. It takes no care for empty loops or for gaps."""
     basis: Basis | None = None
     bytes: int | None = None
-    """The size of `clause`, or else of `extents`, where constants give it."""
+    """The size of `section`, or else of `touched`, where constants give it."""
     assumes: tuple[str, ...] = ()
-    """What must hold for `clause` to stay within the storage, and could not be proved."""
-    parents: tuple[str, ...] = ()
-    """The names of the footprint's arrays through which it is reached, outermost first."""
-    aliases: tuple[str, ...] = ()
-    """The names of those that the program may lead to the same storage."""
+    """What must hold for `section` to stay within the storage, and could not be proved."""
+    parents: tuple[ir.Place, ...] = ()
+    """The footprint's arrays through which it is reached, outermost first."""
+    aliases: tuple[ir.Place, ...] = ()
+    """Those that the program may lead to the same storage."""
+    reads: tuple[Part, ...] | None = None
+    """They cover all elements whose earlier values may be read. None if that is not known."""
+    writes: tuple[Part, ...] | None = None
+    """They cover all elements that may be written, and may overlap. None if that is not known."""
     hidden: bool = False
     """Only callees touch it, by a global name, which they need on the device too."""
 
 
 @dataclass(frozen=True, slots=True)
 class Scalar:
+    """A variable that is no array or record, and outlives the region."""
+
     name: str
     variable: ir.Variable
     read: bool

@@ -12,31 +12,46 @@ from hmppbuild.analysis import limits
 from hmppbuild.analysis.events import Event
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.execution.statements import execute
-from hmppbuild.analysis.execution.trace import Access
+from hmppbuild.analysis.execution.trace import Access, Trace
 from hmppbuild.analysis.ipa.propagate import Callee
 from hmppbuild.analysis.ipa.summary import ArgumentTarget, Effects, ModRef
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions, bounds_in, mentioned_in
 from hmppbuild.analysis.sections.comparisons import unwrapped_sizes
+from hmppbuild.analysis.sections.named_constants import ConstantSymbols
 from hmppbuild.analysis.symbolic.addresses import Root, Subscript
 from hmppbuild.analysis.symbolic.polynomials import Poly
-from hmppbuild.analysis.symbolic.symbols import Symbols
 
-_NOWHERE = ir.Span("", 0)
+NOWHERE = ir.Span("", 0)
 _ROW = ir.ArrayType(ir.INT, ir.Integer(0, ir.LONG), None)
 _PROBE = ir.Variable("<probe>", "<probe>", _ROW, ir.Storage.TEMPORARY)
 _MOST_MPI_ARGUMENTS = 16
-MOST_FOLLOWED = 5_000
+_MOST_FOLLOWED = 5_000
+_FOLLOWED_BRIEFLY = 300
 
 
 @dataclass(frozen=True, slots=True)
 class Isolated:
-    symbols: Symbols
+    """The trace of some statements that were executed alone."""
+
+    symbols: ConstantSymbols
     accesses: list[Access]
     events: list[Event]
     shapes: dict[Root, list[Subscript]]
     """The dimensions, as declared, of the arrays and pointers' targets that the statements name."""
     values: list[Poly]
     """Those of the probes, just before the statements."""
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    """How closely a region is studied."""
+
+    brief: bool = False
+    """Few calls are followed, and it is not asked whether branches leave a gap."""
+    aborts: bool = False
+    """Branches that end the program count too."""
+    symbolic_from: int | None = None
+    """Named constants of at least this value stay symbols. With None all are numbers."""
 
 
 def is_mpi(key: str) -> bool:
@@ -47,22 +62,32 @@ def isolate(
     history: ReachingDefinitions,
     block: ir.Block,
     probes: Sequence[ir.Expression],
-    at: int,
-    followed: int,
+    at: ir.Block,
+    depth: Depth,
 ) -> Isolated:
-    """Past `followed` statements of callees, it makes do with summaries. Raises `LimitError`."""
+    """Names are those before `at`. Past a limit it makes do with summaries. Raises `LimitError`."""
     definition = history.definition
     prologue = [
-        *_prologue(history, block, probes, at),
+        *_prologue(history, block, probes, history.position(at)),
         *map(_probe, (*probes, ir.Integer(0, ir.LONG))),
     ]
     function = replace(definition.function, parameters=(), body=(*prologue, *block))
-    alone, callees = definition._replace(function=function), _Callees(history.callees, followed)
+    alone, start_span = definition._replace(function=function), (at or (function,))[0].span
+
+    def run(followed: int, allowance: int) -> tuple[Trace, ConstantSymbols]:
+        symbols = ConstantSymbols(
+            depth.symbolic_from, lambda c: definition.unit.name_of(c, function, start_span)
+        )
+        callees = _Callees(history.callees, followed)
+        return execute(alone, callees, allowance, thorough=True, symbols=symbols).trace, symbols
+
     try:
-        execution = execute(alone, callees, limits.FOLLOWED_STATEMENTS, thorough=True)
+        followed = _FOLLOWED_BRIEFLY if depth.brief else _MOST_FOLLOWED
+        trace, symbols = run(followed, limits.FOLLOWED_STATEMENTS)
     except limits.LimitError:
-        execution = execute(alone, _Callees(history.callees, MOST_FOLLOWED), 0, thorough=True)
-    trace, symbols = execution.trace, execution.symbols
+        trace, symbols = run(_MOST_FOLLOWED, 0)
+    if depth.aborts:
+        trace.asides.clear()
     *probed, start = (access for access in trace.accesses if access.root.variable is _PROBE)
     return Isolated(
         symbols,
@@ -71,7 +96,7 @@ def isolate(
         {
             access.root: access.address.subscripts
             for access in trace.accesses
-            if access.span is _NOWHERE and access.address.subscripts
+            if access.span is NOWHERE and access.address.subscripts
         },
         [unwrapped_sizes(symbols, access.address.subscripts[0].value) for access in probed],
     )
@@ -79,7 +104,7 @@ def isolate(
 
 def _probe(value: ir.Expression) -> ir.Statement:
     """The trace keeps the value of a subscript."""
-    return ir.Evaluate(ir.Index(ir.Name(_PROBE, _NOWHERE), value, ir.INT, _NOWHERE), _NOWHERE)
+    return ir.Evaluate(ir.Index(ir.Name(_PROBE, NOWHERE), value, ir.INT, NOWHERE), NOWHERE)
 
 
 def _prologue(
@@ -90,17 +115,17 @@ def _prologue(
     bounds = [_probe(bound) for each in variables for bound in bounds_in(each.type)]
     for variable in mentioned_in(tuple(bounds)) | variables:
         if variable.storage is ir.Storage.TEMPORARY and (value := history.meaning(variable, at)):
-            yield ir.Assign(ir.Name(variable, _NOWHERE), value, _NOWHERE)
+            yield ir.Assign(ir.Name(variable, NOWHERE), value, NOWHERE)
     for variable in variables:
-        type_, name = variable.type, ir.Name(variable, _NOWHERE)
+        type_, name = variable.type, ir.Name(variable, NOWHERE)
         if variable.storage is ir.Storage.TEMPORARY:
             continue
         if isinstance(type_, ir.ArrayType | ir.PointerType):
-            yield ir.Declare(replace(variable, key=f"<shape of {variable.key}>"), _NOWHERE)
+            yield ir.Declare(replace(variable, key=f"<shape of {variable.key}>"), NOWHERE)
         if isinstance(type_, ir.ArrayType):
-            yield ir.Evaluate(name, _NOWHERE)
+            yield ir.Evaluate(name, NOWHERE)
         elif isinstance(type_, ir.PointerType) and type_.target != ir.VOID:
-            yield ir.Evaluate(ir.Dereference(name, type_.target, _NOWHERE), _NOWHERE)
+            yield ir.Evaluate(ir.Dereference(name, type_.target, NOWHERE), NOWHERE)
 
 
 class _Callees:

@@ -1,32 +1,37 @@
 """Some statements, executed in isolation, with all that it takes to measure what they touch."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from math import prod
 from typing import cast
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.allocation_sizes import Origins
+from hmppbuild.analysis.limits import LimitError
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.bounds import IrregularError
 from hmppbuild.analysis.sections.comparisons import Budget, Reasoner, is_intricate, unwrapped_sizes
 from hmppbuild.analysis.sections.hulls import Hull, Hulls, with_branches_joined
-from hmppbuild.analysis.sections.outline import MOST_FOLLOWED, isolate
+from hmppbuild.analysis.sections.lifting import Lifter, loaded_from
+from hmppbuild.analysis.sections.outline import Depth, isolate
 from hmppbuild.analysis.sections.storage import Sorter, StorageBlock
-from hmppbuild.analysis.sections.text import Speller, loaded_from
 from hmppbuild.analysis.symbolic.addresses import Subscript, byte_offset, size_of
 from hmppbuild.analysis.symbolic.conditions import Condition, Test
 from hmppbuild.analysis.symbolic.polynomials import ZERO, Atom, AtomKind, Poly
 
 _LARGE = 1000
-_FOLLOWED_BRIEFLY = 300
+_IN_FULL = Depth()
 _TESTS = {Test.AT_LEAST_ZERO: operator.ge, Test.ZERO: operator.eq, Test.NOT_ZERO: operator.ne}
 
 
 class OutlinedRegion:
+    """Some statements of a function, with their accesses sorted by the storage that they touch."""
+
     def __init__(
         self,
         history: ReachingDefinitions,
@@ -34,26 +39,36 @@ class OutlinedRegion:
         study: ProgramQueries | None = None,
         probes: Sequence[ir.Expression] = (),
         at: ir.Block | None = None,
-        brief: bool = False,
+        depth: Depth = _IN_FULL,
     ) -> None:
-        """Names are those before `at`, or else before the block. Raises `LimitError`.
-
-        A `brief` study follows few calls, and does not ask whether branches leave a gap.
-        """
-        self._brief, followed = brief, _FOLLOWED_BRIEFLY if brief else MOST_FOLLOWED
-        self.history, self.block, self.study = history, block, study
+        """Names are those before `at`, or else before the block. Raises `LimitError`."""
+        self.history, self.block, self.study, self.depth = history, block, study, depth
+        self.language = history.definition.unit.language
         self.position = history.position(at or block)
-        self.isolated = isolate(history, block, probes, self.position, followed)
+        self.isolated = isolate(history, block, probes, at or block, depth)
         self.symbols = self.isolated.symbols
-        self.speller = Speller(history, block, self.isolated, at or block)
+        self.lifter = Lifter(history, block, self.isolated, at or block)
         self.origins = Origins(history, study)
-        self.sorter = Sorter(self.speller, block)
+        self.sorter = Sorter(self.lifter, block, self.language)
         self.touched = {access: self.sorter.add(access) for access in self.isolated.accesses}
         self.storages = list(self.sorter.storages.values())
         self.lengths = self._lengths()
         self._found: dict[tuple[StorageBlock, tuple[Subscript, ...], int], Hull | None] = {}
         self._budget = Budget()
-        self._hulls = Hulls(self.reasoner(), self.speller.is_nameable)
+        self._hulls = Hulls(self.reasoner(), self.lifter.is_nameable)
+        self._symbolic: dict[int, OutlinedRegion | None] = {}
+
+    def with_symbols(self, *least: int) -> Iterator["OutlinedRegion"]:
+        """The same region again with named constants as symbols, from each of some values up."""
+        folded = self.symbols.folded
+        kept = (min((value for value in folded if value >= each), default=0) for each in least)
+        for smallest in filter(None, dict.fromkeys(kept)):
+            if smallest not in self._symbolic:
+                self._symbolic[smallest], depth = None, replace(self.depth, symbolic_from=smallest)
+                with suppress(LimitError):
+                    again = OutlinedRegion(self.history, self.block, self.study, depth=depth)
+                    self._symbolic[smallest] = again
+            yield from filter(None, [self._symbolic[smallest]])
 
     def _lengths(self) -> set[Atom]:
         """What a loop counts up to, and what scales a row's index, is no negative number."""
@@ -77,19 +92,21 @@ class OutlinedRegion:
         if not storage.path and (shape := self.isolated.shapes.get(root)):
             return [self._plain(step) for step in shape]
         runs = [storage.run(access) for access in storage.accesses]
-        if not self.speller.in_c or root.source is None:
+        if self.language.has_array_descriptors or root.source is None:
             own = [run for run in runs if all(step.own for step in run)]
             return max(own, key=len, default=None)
         pointer = root.source.type
         type_ = pointer.target if isinstance(pointer, ir.PointerType) else ir.VOID
-        shape, extent = [], None
-        while size := size_of(type_):
-            shape.append(Subscript(ZERO, ZERO, Poly.of(size), bool(shape), extent=extent))
-            if not isinstance(type_, ir.ArrayType):
-                return shape
+        extents = []
+        while isinstance(type_, ir.ArrayType) and isinstance(type_.extent, ir.Integer):
+            extents.append(self.symbols.constant(type_.extent))
             type_ = type_.element
-            extent = Poly.of(size // (size_of(type_) or size))
-        return None
+        if not (size := size_of(type_)):
+            return None
+        return [
+            Subscript(ZERO, ZERO, prod(extents[n:], start=Poly.of(size)), n > 0, extent=extent)
+            for n, extent in enumerate([None, *extents])
+        ]
 
     def _plain(self, step: Subscript) -> Subscript:
         extent = step.extent and unwrapped_sizes(self.symbols, step.extent)
@@ -117,7 +134,7 @@ class OutlinedRegion:
         reasoner = self.reasoner()
         hulls = self._hulls
         accesses = storage.accesses
-        if not self._brief:
+        if not self.depth.brief:
             accesses = list(with_branches_joined(reasoner, accesses))
         if self.conforms(storage, shape):
             return hulls.of([(each, storage.run(each)[dimension].value) for each in accesses])
@@ -158,6 +175,8 @@ class OutlinedRegion:
         return sum(by * prod(map(known.__getitem__, m)) for m, by in poly.terms.items())
 
     def _number(self, atom: Atom, otherwise: int | None) -> int | None:
+        if constant := self.symbols.constants.get(atom):
+            return constant.value
         if atom.form in (AtomKind.LOAD, AtomKind.OPAQUE, AtomKind.COUNTER) and atom.text != "/":
             address = loaded_from(atom)
             variable = address.root.variable if address and not address.steps else None
@@ -201,7 +220,7 @@ def _scene_of(
     # A loop with no number of iterations is no kernel as it stands, and often a whole interpreter.
     uncounted = bool(loop.recorded and (loop.recorded.missing or loop.recorded.exits))
     history = ReachingDefinitions(studied.definition, studied.callees)
-    return OutlinedRegion(history, (loop.loop,), study, brief=uncounted)
+    return OutlinedRegion(history, (loop.loop,), study, depth=Depth(brief=uncounted))
 
 
 scene_of = cast(

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from hmppbuild import ir
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.reaching_definitions import bare
-from hmppbuild.analysis.sections.text import Speller
+from hmppbuild.analysis.sections.lifting import Lifter
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Field, Root, RootKind, Subscript
 from hmppbuild.analysis.symbolic.polynomials import AtomKind
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import statements_in
 
 Path = tuple[Subscript | Field, ...]
@@ -18,6 +19,9 @@ _MOST_CONDITIONS = 5_000
 
 @dataclass(eq=False, slots=True)
 class StorageBlock:
+    """An array, a record or the target of a pointer, with the accesses that go to it."""
+
+    place: ir.Place
     name: str
     variable: ir.Variable
     root: Root
@@ -47,9 +51,11 @@ class StorageBlock:
 
 
 class Sorter:
-    def __init__(self, speller: Speller, block: ir.Block) -> None:
-        self._speller, self._block = speller, block
-        self.storages: dict[tuple[str, ir.Variable], StorageBlock] = {}
+    """Collects accesses by their block of storage, and those to scalars by their variable."""
+
+    def __init__(self, lifter: Lifter, block: ir.Block, language: ir.Language) -> None:
+        self._lifter, self._block, self._language = lifter, block, language
+        self.storages: dict[ir.Place, StorageBlock] = {}
         self.scalars: dict[ir.Variable, list[Access]] = {}
         self.lost: list[Access] = []
         """Those that go through a pointer which was not followed."""
@@ -100,12 +106,11 @@ class Sorter:
         if own or variable is None:
             self.lost.append(access)
             return None
-        path = () if self._speller.in_c else _to_descriptor(access.address)
-        name = self._speller.place(root, path, loosely=True)
-        parent = self._parent(access, path)
-        storage = self.storages.setdefault(
-            (name, variable), StorageBlock(name, variable, root, path, parent)
-        )
+        path = _to_descriptor(access.address) if self._language.has_array_descriptors else ()
+        place, parent = self._lifter.place(root, path, loosely=True), self._parent(access, path)
+        if (storage := self.storages.get(place)) is None:
+            name = unparse(place, self._language)
+            storage = self.storages[place] = StorageBlock(place, name, variable, root, path, parent)
         storage.reshaped |= bool(root.created_at)
         return storage
 
@@ -130,7 +135,7 @@ def _to_descriptor(address: Address) -> Path:
         step = steps[number]
         if isinstance(step, Subscript) and isinstance(steps[number - 1], Field):
             lower = step.lower.atom
-            if lower and lower.form is AtomKind.OPAQUE:
+            if lower and lower.form is AtomKind.OPAQUE and not lower.text:
                 return steps[:number]
     return ()
 

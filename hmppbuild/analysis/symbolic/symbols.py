@@ -47,6 +47,9 @@ class Symbols:
         """Atoms, accesses and loops are all numbered by this one clock."""
         self._interned: dict[Hashable, Poly] = {}
 
+    def constant(self, constant: ir.Integer) -> Poly:
+        return Poly.of(constant.value)
+
     def atom(self, form: AtomKind, varies: int, within: Range = UNBOUNDED, text: str = "") -> Atom:
         return Atom(self.tick(), form, varies, (), None, within[0], within[1], text)
 

@@ -13,6 +13,7 @@ from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.footprint import footprint_of, footprint_of_block
 from hmppbuild.analysis.sections.model import ArrayFootprint, Basis, Direction
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import statements_in
 from hmppbuild.transform.data_region.host_uses import kernel_arrays, scheduler_for
 from hmppbuild.transform.data_region.mirror_legality import arguments_of, obstacles
@@ -187,7 +188,7 @@ class _Planner:
         array = self._sections.get(name)
         if array is None or array.clause is None:
             raise _LeftOutError("has no extent that is known at the time loop")
-        holders = [self._sections.get(each) for each in array.parents]
+        holders = [self._sections.get(unparse(each, self._language)) for each in array.parents]
         if not all(each and each.clause for each in holders):
             raise _LeftOutError("is held by a record that has no known extent")
         records = [

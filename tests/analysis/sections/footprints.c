@@ -152,13 +152,13 @@ void through_a_pointer(double (*a)[N][M]) {
 }
 
 void by_macros(const double *a, double *b) {
-  for (int i = 1; i < N - 1; i++) // maps: in a[0:(N)*(M)]; out b[M:(N)*(M) - 2*(M)]
+  for (int i = 1; i < N - 1; i++) // maps: in a[0:6000]; out b[60:5880]
     for (int j = 0; j < M; j++)
       b[i * M + j] = a[(i - 1) * M + j] + a[(i + 1) * M + j];
 }
 
 void divides(int n, int m, double *a) {
-  for (int i = 0; i < n; i++) // maps: inout a[0:(n > 0 && (m/n) > 0 ? (m/n) : 0)]
+  for (int i = 0; i < n; i++) // maps: inout a[0:(n > 0 && m/n > 0 ? m/n : 0)]
     for (int j = 0; j < m / n; j++)
       a[j] += 1;
 }

@@ -41,7 +41,7 @@ contains
     integer(8) :: n, i
     logical :: wanted
     real :: x(*)
-    do i = 1, n ! maps: out x(1:merge(int(n, 8), int(0, 8), wanted))
+    do i = 1, n ! maps: out x(1:merge(n, 0_8, wanted))
       if (wanted) x(i) = 0
     end do
   end subroutine

@@ -27,6 +27,11 @@ static double *note(double *element, int what) {
   return element;
 }
 
+static void tell(int seed, double *array, const char *fault) {
+  static int told = -1;
+  if (fault && told != seed) printf("seed %d, %c: %s\n", told = seed, "abc"[(array - a) / (2 * HALF)], fault);
+}
+
 static void check(int seed, double *array, int first, int count, int in, int out, int sure) {
   const char *fate = &fates[array - memory], *fault = count < 0 ? "negative length" : NULL;
   for (int at = -HALF; at < HALF; at++) {
@@ -36,7 +41,24 @@ static void check(int seed, double *array, int first, int count, int in, int out
     if (in && fate[at] & WRITTEN) fault = "written";
     if (out && inside && fate[at] != WRITTEN) fault = "not overwritten";
   }
-  static int told = -1;
-  if (fault && told != seed) printf("seed %d, %c: %s\n", told = seed, "abc"[(array - a) / (2 * HALF)], fault);
+  tell(seed, array, fault);
+}
+
+static char listed[2 * HALF];
+
+static void part(int seed, double *array, int first, int count, int exact, int inside) {
+  const char *fate = &fates[array - memory];
+  if (count < 0) tell(seed, array, "a part of negative length");
+  for (int at = first; at < first + count; at++) {
+    listed[HALF + at] = 1;
+    if (exact && !(fate[at] & WRITTEN)) tell(seed, array, "a part is not all written");
+    if (inside && (at == first || at == first + count - 1) && !fate[at]) tell(seed, array, "a part is too long");
+  }
+}
+
+static void covered(int seed, double *array, int what) {
+  for (int at = -HALF; at < HALF; at++)
+    if (fates[array - memory + at] & what && !listed[HALF + at]) tell(seed, array, "the parts leave some out");
+  memset(listed, 0, sizeof listed);
 }
 #endif

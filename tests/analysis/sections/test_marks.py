@@ -7,12 +7,17 @@ import pytest
 
 from hmppbuild.analysis.cost.operation_counts import estimated_work
 from hmppbuild.analysis.cost.work import work_of
-from hmppbuild.analysis.sections.footprint import footprint_of
+from hmppbuild.analysis.sections.footprint import footprint_of, footprint_of_block
 from hmppbuild.analysis.sections.model import Amount, Precision
+from hmppbuild.ir.unparse import data_item
 from tests.studies import loop_at, study_of
 
 pytestmark = pytest.mark.needs("gcc")
-C, FORTRAN = SOURCES = [Path(__file__).with_name(f"footprints.{each}") for each in ("c", "f90")]
+SOURCES = [
+    Path(__file__).with_name(f"{name}.{suffix}")
+    for name in ("footprints", "parts")
+    for suffix in ("c", "f90")
+]
 
 
 def marks(kind):
@@ -37,13 +42,31 @@ def first_loop(study, name):
 
 @pytest.mark.parametrize(("path", "line", "mark"), marks("maps"))
 def test_clauses(study, path, line, mark):
-    footprint = footprint_of(*loop_at(study, path, line), study)
+    studied, loop = loop_at(study, path, line)
+    footprint, language = footprint_of(studied, loop, study), studied.definition.unit.language
     found = {
-        f"{each.direction.value}{'!' * bool(each.assumes)} {each.clause or '? ' + each.name}"
+        f"{each.direction.value}{'!' * bool(each.assumes)} "
+        + (data_item(each.section, language) if each.section else f"? {each.name}")
         for each in footprint.arrays
     }
     assert found | {"gap" for _ in footprint.gaps} == set(mark.split("; "))
-    assert all(bool(each.clause) != bool(each.cause) for each in footprint.arrays)
+    assert all(bool(each.section) != bool(each.cause) for each in footprint.arrays)
+
+
+@pytest.mark.parametrize(("path", "line", "mark"), marks("parts"))
+def test_parts_of_a_whole_body(study, path, line, mark):
+    """`=` is written in full, `<` may be written, `>` is read. With `!` it may not all exist."""
+    (studied,) = study.at(str(path), line)
+    function, language = studied.definition.function, studied.definition.unit.language
+    found = set()
+    for array in footprint_of_block(studied, function.body, study, parts=True).arrays:
+        for sign, parts in ((">", array.reads), ("<", array.writes)):
+            found |= {f"{sign}? {array.name}"} if parts is None else set()
+            found |= {
+                f"{'=' if p.exact else sign}{'!' * (not p.inside)} {data_item(p.section, language)}"
+                for p in parts or ()
+            }
+    assert found == set(mark.split("; "))
 
 
 @pytest.mark.parametrize(("path", "line", "mark"), marks("work"))
@@ -69,7 +92,7 @@ def test_totals(study):
 def test_members_come_after_their_parents(study):
     record, *others = footprint_of(*first_loop(study, "spmv")).arrays
     assert record.name == "m"
-    assert {each.parents for each in others if each.name.startswith("m->")} == {("m",)}
+    assert {each.parents for each in others if each.name.startswith("m->")} == {(record.place,)}
 
 
 def test_a_callees_global_is_marked(study):

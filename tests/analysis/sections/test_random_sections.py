@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from hmppbuild.analysis.sections.footprint import footprint_of
+from hmppbuild import ir
+from hmppbuild.analysis.sections.footprint import footprint_of_block
 from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.ir.unparse import unparse
 from tests.studies import study_of
 
 pytestmark = pytest.mark.needs("gcc")
@@ -56,21 +58,24 @@ def nest(draw, outer=()):
     return f"{header(draw, indices[-1], outer)} {{ {' '.join(parts)} }}"
 
 
+def ends(section):
+    (range_,) = section.ranges
+    first, count = (unparse(end, ir.Language.C) for end in (range_.first, range_.count))
+    when = unparse(section.when, ir.Language.C) if section.when else "1"
+    return f"({when}) ? ({first}) : 0, ({when}) ? ({count}) : 0"
+
+
 def check(seed, array):
-    first, count = split(array.clause)
     out, sure = int(array.direction is Direction.OUT), int(not array.assumes)
     read_only = int(array.direction is Direction.IN)
-    return f"check({seed}, {array.name}, {first}, {count}, {read_only}, {out}, {sure});"
-
-
-def split(clause):
-    """At the colon that stands in no parentheses."""
-    depth = 0
-    for position, letter in enumerate(clause):
-        depth += (letter == "(") - (letter == ")")
-        if letter == ":" and not depth:
-            return clause[2:position], clause[position + 1 : -1]
-    raise AssertionError(clause)
+    calls = [f"check({seed}, {array.name}, {ends(array.section)}, {read_only}, {out}, {sure});"]
+    for fate, parts in (("READ_FIRST", array.reads), ("WRITTEN", array.writes)):
+        calls += [
+            f"part({seed}, {array.name}, {ends(p.section)}, {int(p.exact)}, {int(p.inside)});"
+            for p in parts or ()
+        ]
+        calls += [] if parts is None else [f"covered({seed}, {array.name}, {fate});"]
+    return " ".join(calls)
 
 
 def test_no_section_is_too_short_or_too_long(tmp_path):
@@ -84,10 +89,12 @@ def test_no_section_is_too_short_or_too_long(tmp_path):
     with study_of(tmp_path, source) as study:
         for unit, key in study.program.functions:
             studied, seed = study.function(unit, key), key.removeprefix("nest")
-            arrays = footprint_of(studied, studied.judged.loops[0]).arrays
-            mapped = [each for each in arrays if each.clause and each.name != "z"]
+            arrays = footprint_of_block(
+                studied, studied.definition.function.body, parts=True
+            ).arrays
+            mapped = [each for each in arrays if each.section and each.name != "z"]
             known += len(mapped)
-            unknown += sum(not each.clause for each in arrays)
+            unknown += sum(not each.section for each in arrays)
             checks = " ".join(check(seed, each) for each in mapped)
             runs.append(f"EACH_SIZE {{ reset(); {key}(n, m, k, s, z, a, b, c); {checks} }}\n")
     with source.open("a") as text:

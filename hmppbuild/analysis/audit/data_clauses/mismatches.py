@@ -29,6 +29,7 @@ from hmppbuild.analysis.sections.outlined_region import OutlinedRegion
 from hmppbuild.analysis.sections.storage import StorageBlock
 from hmppbuild.analysis.spelling import UnnamedError
 from hmppbuild.analysis.symbolic.polynomials import ZERO, AtomKind, Poly
+from hmppbuild.ir.unparse import unparse
 
 _LARGE = 1000
 
@@ -139,7 +140,11 @@ class _Audit:
     def _is_bare_pointer(self, transfer: Transfer) -> bool:
         """OpenACC's compilers take the extent of a parameter that is declared as an array."""
         model = self._directive.model
-        if transfer.sections or model is ir.Model.HMPP or not self._scene.speller.in_c:
+        if (
+            transfer.sections
+            or model is ir.Model.HMPP
+            or not self._scene.language.has_pointer_arithmetic
+        ):
             return False
         named = [each for each in self._history.variables if each.name == transfer.name]
         return bool(named) and all(
@@ -166,7 +171,7 @@ class _Audit:
 
     def _box(self, transfer: Transfer, chooser: Chooser) -> list[tuple[Poly, Poly]] | None:
         """The first subscript and the count along each dimension that is mapped, slowest first."""
-        in_c, values = self._scene.speller.in_c, self._values
+        in_c, values = not self._scene.language.column_major, self._values
         sections = transfer.sections if in_c else transfer.sections[::-1]
         box = []
         for number, step in enumerate(chooser.shape):
@@ -220,6 +225,7 @@ class _Audit:
     def _range(self, first: Poly, last: Poly) -> str:
         scene = self._scene
         try:
-            return " to ".join(f"`{scene.speller.value(scene.typical(p))}`" for p in (first, last))
+            ends = [scene.lifter.value(scene.typical(end)) for end in (first, last)]
+            return " to ".join(f"`{unparse(end, scene.language)}`" for end in ends)
         except UnnamedError:
             return ""
