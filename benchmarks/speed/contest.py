@@ -10,9 +10,10 @@ from pathlib import Path
 from cost import Cost, cost_of
 
 from hmppbuild.driver.compile_db.database import read_database
+from hmppbuild.language import Language
 from hmppbuild.launcher.flags import read_arguments
 from hmppbuild.launcher.invocation import read_invocation
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 
 _COMMANDS = Path(sys.executable).parent
 _C_EDIT = "\nvoid hmpp_edit(double *a) { for (int i = 0; i < 99; i++) a[i] = i; }\n"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from hmppbuild import ir
+
 
 class Verdict(Enum):
     """Ordered from the strongest claim to the weakest."""
@@ -95,6 +97,21 @@ class Advice:
 
 
 @dataclass(frozen=True, slots=True)
+class DirectiveFinding:
+    """An OpenMP or OpenACC directive, for tying a profile's lines and kernels to loops."""
+
+    directive: ir.Directive
+    """Without its clauses."""
+    first_statement: int | None
+    """The line of the first statement that it governs."""
+
+    @property
+    def lines(self) -> range:
+        span = self.directive.span
+        return range(span.line, max(span.line, span.end_line) + 1)
+
+
+@dataclass(frozen=True, slots=True)
 class FunctionFinding:
     name: str
     symbol: str
@@ -108,6 +125,8 @@ class FunctionFinding:
     """Why it cannot be an HMPP codelet, as clauses that start with "it". Empty if it can."""
     called_by_threads: tuple[str, ...] = ()
     """The symbols of the functions that it calls only from inside its kernels."""
+    directives: tuple[DirectiveFinding, ...] = ()
+    """In the order of the text."""
 
 
 @dataclass(frozen=True, slots=True)

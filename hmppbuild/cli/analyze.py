@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from hmppbuild.cli import options, reporting
 from hmppbuild.driver.compile_db.from_paths import loose_project
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import find_program
 from hmppbuild.paths import absolute
-from hmppbuild.store.compiles import Language
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 from hmppbuild.driver.compile_db.from_paths import compiler_for
 from hmppbuild.errors import UserError
+from hmppbuild.language import Language
 from hmppbuild.profile.cpu.sampling.samplers import GPERFTOOLS, PERF, working
 from hmppbuild.profile.gpu.collect.machine import counters_are_forbidden, gpus
 from hmppbuild.profile.gpu.collect.ncu import find_ncu, offered_counters
 from hmppbuild.profile.gpu.collect.ncu_faults import NO_PERMISSION
 from hmppbuild.profile.heap.tools import HOW_TO_GET, heap_profiler
-from hmppbuild.store.compiles import Language
 from hmppbuild.verify.toolchain import available_checks
 
 _OLDEST_CMAKE = (3, 19)

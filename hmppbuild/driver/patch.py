@@ -15,9 +15,9 @@ from hmppbuild.driver.compile_db.project import Project
 from hmppbuild.driver.report import document_of
 from hmppbuild.errors import UserError
 from hmppbuild.frontend.fortran import FortranOptions
+from hmppbuild.language import Language
 from hmppbuild.launcher.read_fortran import options_of
 from hmppbuild.report.paths import Paths
-from hmppbuild.store.compiles import Language
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.transform.model import Note, Patch, PortModel, Wanted
 from hmppbuild.transform.program import Whole

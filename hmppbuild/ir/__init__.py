@@ -29,7 +29,7 @@ from hmppbuild.ir.expressions import (
 from hmppbuild.ir.layout import FunctionLayout, SourceStatement, Standing, StatementForm
 from hmppbuild.ir.scopes import Binding, Scope
 from hmppbuild.ir.sections import Range, Section
-from hmppbuild.ir.source import Language, Span
+from hmppbuild.ir.source import Span
 from hmppbuild.ir.statements import (
     Assign,
     Associate,
@@ -77,6 +77,7 @@ from hmppbuild.ir.types import (
 )
 from hmppbuild.ir.units import Function, Gap, StaticVariable, Unit
 from hmppbuild.ir.variables import Overlay, Storage, Variable
+from hmppbuild.language import Language
 
 __all__ = [
     "BOOLEAN",

@@ -1,40 +1,6 @@
 """Places in the user's own text."""
 
-from enum import Enum
-
 from hmppbuild.ir.records import record
-
-
-class Language(Enum):
-    """A source language. Analyses ask for the trait that they mean, not for the language."""
-
-    C = "c"
-    FORTRAN = "fortran"
-
-    @property
-    def column_major(self) -> bool:
-        """The subscript that is written first varies fastest in memory."""
-        return self is Language.FORTRAN
-
-    @property
-    def has_array_descriptors(self) -> bool:
-        """An array carries its bounds, so its name alone stands for all of it."""
-        return self is Language.FORTRAN
-
-    @property
-    def has_pointer_arithmetic(self) -> bool:
-        """A pointer to one element reaches the others, and tells nothing of their number."""
-        return self is Language.C
-
-    @property
-    def short_circuits(self) -> bool:
-        """A choice evaluates only the arm that it takes. Fortran's `merge` evaluates both."""
-        return self is Language.C
-
-    @property
-    def passes_by_reference(self) -> bool:
-        """A callee can set its arguments, and may take those that it sets not to overlap."""
-        return self is Language.FORTRAN
 
 
 @record

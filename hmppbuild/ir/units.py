@@ -5,10 +5,11 @@ from hmppbuild.ir.expressions import NamedConstant
 from hmppbuild.ir.layout import FunctionLayout
 from hmppbuild.ir.records import record
 from hmppbuild.ir.scopes import Scope, names_at
-from hmppbuild.ir.source import Language, Span
+from hmppbuild.ir.source import Span
 from hmppbuild.ir.statements import Block
 from hmppbuild.ir.types import RecordDefinition, RecordMember, RecordType
 from hmppbuild.ir.variables import Variable
+from hmppbuild.language import Language
 
 MAIN_KEYS = ("main", "MAIN__")
 """Of the main program, in C and in Fortran."""

@@ -11,7 +11,7 @@ from hmppbuild.ir import types as t
 from hmppbuild.ir.arithmetic import integer, may_trap, plain_number, select, total, unwidened
 from hmppbuild.ir.expressions import Operator
 from hmppbuild.ir.sections import Range, Section
-from hmppbuild.ir.source import Language
+from hmppbuild.language import Language
 
 
 class UnprintableError(Exception):

@@ -10,10 +10,11 @@ from pathlib import Path
 import hmppbuild
 from hmppbuild.errors import UserError
 from hmppbuild.frontend.limits import FILE_BYTES, TOO_LARGE
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import driver_of
 from hmppbuild.launcher.reading import Reading
 from hmppbuild.launcher.response import can_be_read_twice
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 from hmppbuild.store.fragments import Fragment, Summary, digest_of
 from hmppbuild.store.links import digest_of_file
 
@@ -46,7 +47,17 @@ def hash_file(path: Path) -> str:
 def analyser() -> str:
     """Our version and the state of our code, since two installs from git may share a version."""
     package = Path(hmppbuild.__file__).parent
-    parts = ("analysis", "driver", "frontend", "ir", "launcher", "plan", "rules", "transform")
+    parts = (
+        "analysis",
+        "backend",
+        "driver",
+        "frontend",
+        "ir",
+        "launcher",
+        "plan",
+        "rules",
+        "transform",
+    )
     stamps = sorted(stamp for part in parts for stamp in _stamps(package / part))
     return f"{hmppbuild.__version__}+{digest_of(repr(stamps).encode())[:12]}"
 

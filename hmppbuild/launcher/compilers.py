@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from hmppbuild.language import Language
 from hmppbuild.paths import absolute
-from hmppbuild.store.compiles import Language
 
 _NAMES = {
     Language.C: r"cc|gcc|clang|c89|c99|icc|icx|nvc|pgcc|armclang|amdclang|mpii?cc|mpiicx|h5p?cc",

@@ -6,11 +6,12 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from hmppbuild.language import Language
 from hmppbuild.launcher import response
 from hmppbuild.launcher.compilers import driver_of, find_compiler, find_program, language_of
 from hmppbuild.launcher.flags import CommandArgument, FlagRole, preprocessor_words, read_arguments
 from hmppbuild.paths import absolute
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 
 STEERING_VARIABLES = (
     "COMPILER_PATH",

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from hmppbuild.decoding import decode_source
 from hmppbuild.errors import UserError
 from hmppbuild.launcher.bounded import run_bounded
 from hmppbuild.launcher.invocation import STEERING_VARIABLES
@@ -18,11 +19,6 @@ _WRITING_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "CC_PRINT_OP
 _MARKER = re.compile(r'#(?<![^\n]#)(?: |line )\d+ "((?:[^"\\\n]|\\.)*)"([ \d]*)')
 _MISSING = re.compile(r"rror: (?:(.+): No such file or directory|'(.+)' file not found)")
 _ESCAPE = re.compile(rb"\\([0-7]{3}|.)")
-
-
-def decode(data: bytes) -> str:
-    """Bytes that are not UTF-8 survive, so a path in a line marker still names its file."""
-    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def preprocess(compile: Compile, first: Sequence[str] = ()) -> str:
@@ -40,7 +36,7 @@ def preprocess(compile: Compile, first: Sequence[str] = ()) -> str:
         if not folder or f"-I{folder}" in folders:
             raise UserError(_complaint(messages, result.returncode))
         folders.append(f"-I{folder}")
-    return decode(result.stdout)
+    return decode_source(result.stdout)
 
 
 def _run(compile: Compile, flags: Sequence[str]) -> subprocess.CompletedProcess[bytes]:

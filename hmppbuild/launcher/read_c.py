@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hmppbuild import ir
+from hmppbuild.decoding import decode_source
 from hmppbuild.frontend import c
 from hmppbuild.ir.codec import Codec
 from hmppbuild.launcher.flags import switch
-from hmppbuild.launcher.preprocess import decode, marked_files, preprocess
+from hmppbuild.launcher.preprocess import marked_files, preprocess
 from hmppbuild.launcher.reading import Reading, describe_gaps
 from hmppbuild.store.compiles import Compile
 from hmppbuild.store.fragments import Summary
@@ -20,7 +21,7 @@ _YEARS = {"199901L": "99", "201112L": "11", "201710L": "17", "199409L": "89"}
 
 def read_c(compile: Compile) -> Reading:
     if compile.source.suffix == ".i" or compile.flags[-2:] == ("-x", "cpp-output"):
-        text = decode(compile.source.read_bytes())
+        text = decode_source(compile.source.read_bytes())
     else:
         text = preprocess(compile, ["-include", str(_PROBE)])
     options = c_options(compile.flags, text)

@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from hmppbuild import ir
+from hmppbuild.decoding import decode_source
 from hmppbuild.frontend import fortran
 from hmppbuild.frontend.fortran.layout import with_layout
 from hmppbuild.frontend.fortran.parsing.lines import LineReader
 from hmppbuild.ir.codec import Codec
 from hmppbuild.launcher.fortran_flags import fortran_options, is_layout_open, needs_preprocessing
-from hmppbuild.launcher.preprocess import decode, marked_files, preprocess
+from hmppbuild.launcher.preprocess import marked_files, preprocess
 from hmppbuild.launcher.reading import Reading
 from hmppbuild.launcher.trees import folder_of
 from hmppbuild.paths import absolute
@@ -45,7 +46,7 @@ def options_of(compile: Compile) -> fortran.FortranOptions:
 
 
 def _text(compile: Compile) -> str:
-    text = decode(compile.source.read_bytes())
+    text = decode_source(compile.source.read_bytes())
     if needs_preprocessing(compile) and (compile.compiler or _uses_preprocessor(compile, text)):
         return preprocess(compile)
     return text

@@ -1,6 +1,8 @@
-"""The text of a user's file, whatever its encoding."""
+"""The text of a source file, as the report shows it."""
 
 from pathlib import Path
+
+from hmppbuild.decoding import decode_document
 
 
 def read_text(file: str) -> str | None:
@@ -12,8 +14,4 @@ def read_text(file: str) -> str | None:
         data = path.read_bytes()
     except OSError:
         return None
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = data.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode_document(data).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,15 +1,16 @@
 """Runs the rules over a judged function, and words the findings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hmppbuild import ir
 from hmppbuild.analysis.codelets import codelet_obstacles
 from hmppbuild.analysis.cost.operation_counts import estimated_work
-from hmppbuild.analysis.findings import Advice, FunctionFinding, LoopFinding
+from hmppbuild.analysis.findings import Advice, DirectiveFinding, FunctionFinding, LoopFinding
 from hmppbuild.analysis.nests import JudgedLoop, Kernel, Nest, kernels_of, nests_of
 from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import statements_in
 from hmppbuild.rules import RULES
 from hmppbuild.rules.rule import Finding, Rule
 from hmppbuild.rules.threaded import called_by_threads
@@ -77,8 +78,17 @@ def review_function(studied: AnalysedFunction) -> Review:
         failure,
         codelet_obstacles(studied),
         called_by_threads(studied),
+        tuple(_directives(function)),
     )
     return Review(whole, findings, tuple(dict.fromkeys(_advice(function, *each) for each in found)))
+
+
+def _directives(function: ir.Function) -> Iterator[DirectiveFinding]:
+    for directive in sorted(function.directives, key=lambda directive: directive.span.line):
+        is_own = directive.span.file == function.span.file
+        if is_own and directive.model in (ir.Model.OPENMP, ir.Model.OPENACC):
+            lines = (s.span.line for s in statements_in(function.body) if directive.holds(s.span))
+            yield DirectiveFinding(replace(directive, clauses=()), min(lines, default=None))
 
 
 def _silenced(finding: Finding, subject: Nest | AnalysedFunction) -> tuple[str, ...]:

@@ -4,20 +4,13 @@ The launcher imports this for every compile. Named tuples stand in for frozen da
 that it imports before the compiler starts, since `dataclasses` alone would double its start-up.
 """
 
-from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmppbuild.errors import UserError
+from hmppbuild.language import Language
 
 FORMAT = 1
-
-
-class Language(Enum):
-    C = "c"
-    FORTRAN = "fortran"
-    CXX = "c++"
-    CUDA = "cuda"
 
 
 class Compile(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import FIXED_FORM, language_of
-from hmppbuild.store.compiles import Language
 from hmppbuild.verify.copies import Copies
 from hmppbuild.verify.directives import DirectiveLine, PatchModel, TextForm, directives_of, touched
 from hmppbuild.verify.patches import FileChange

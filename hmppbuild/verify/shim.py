@@ -16,11 +16,11 @@ from tempfile import mkdtemp
 from typing import NamedTuple
 
 from hmppbuild.environment import child_environment
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import driver_of
 from hmppbuild.launcher.flags import FlagRole
 from hmppbuild.launcher.invocation import Invocation, Stage, read_invocation
 from hmppbuild.launcher.shims import without_shims
-from hmppbuild.store.compiles import Language
 
 RECIPE, JOURNAL = "recipe.json", "journal"
 GCC, CLANG, INTEL, NVHPC, OTHER = "GCC", "Clang", "Intel", "NVHPC", "an unknown compiler"

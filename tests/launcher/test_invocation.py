@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmppbuild.errors import UserError
+from hmppbuild.language import Language
 from hmppbuild.launcher import response
 from hmppbuild.launcher.compilers import driver_of, find_compiler
 from hmppbuild.launcher.flags import TABLE, read_arguments
 from hmppbuild.launcher.fortran_flags import fortran_options, needs_preprocessing
 from hmppbuild.launcher.instrument import instrumented
 from hmppbuild.launcher.invocation import read_invocation
-from hmppbuild.store.compiles import Language
 from hmppbuild.store.tools import Tool
 
 HERE = Path("/project")

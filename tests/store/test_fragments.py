@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.errors import UserError
+from hmppbuild.language import Language
 from hmppbuild.store.atomic import write_atomically
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 from hmppbuild.store.fragments import Fragment, FragmentStore, Summary, digest_of, read_body
 
 COMPILE = Compile(

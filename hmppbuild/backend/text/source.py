@@ -1,11 +1,12 @@
 """A file's exact text, and changes to it."""
 
-import codecs
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
+
+from hmppbuild.decoding import decode_source, encode_source
 
 
 class Stretch(NamedTuple):
@@ -28,8 +29,7 @@ class SourceText:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        self.text = data.removeprefix(self._mark).decode(errors="surrogateescape")
+        self.text = decode_source(data)
         lines = self.text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in lines[:-1])]
         self.lines = [line.removesuffix("\r") for line in lines]
@@ -63,7 +63,7 @@ class SourceText:
             parts += self.text[done : edit.start], edit.text.replace("\n", self._ending(edit.start))
             done = edit.end
         text = "".join((*parts, self.text[done:]))
-        return self._mark + text.encode(errors="surrogateescape")
+        return encode_source(text, self.data)
 
     def _ending(self, offset: int) -> str:
         """That of the line, or of the line before if the file ends without one."""

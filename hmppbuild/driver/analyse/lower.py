@@ -15,10 +15,10 @@ from hmppbuild.driver.progress import progress
 from hmppbuild.driver.workers import map_in_pool
 from hmppbuild.frontend import fortran
 from hmppbuild.ir.codec import Codec
+from hmppbuild.language import Language
 from hmppbuild.launcher.analyse import analyser
 from hmppbuild.launcher.read_fortran import CODEC
 from hmppbuild.launcher.reading import describe_gaps
-from hmppbuild.store.compiles import Language
 from hmppbuild.store.fragments import Fragment, digest_of, read_body, read_fragment, write_fragment
 
 _IR = Codec(ir)

@@ -11,10 +11,11 @@ from hmppbuild.driver.compile_db.project import Project, common_folder, in_order
 from hmppbuild.driver.compile_db.shell import simple_commands
 from hmppbuild.driver.compile_db.steps import read_steps
 from hmppbuild.errors import UserError
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import find_compiler, find_program, language_of
 from hmppbuild.launcher.invocation import is_probe, steering
 from hmppbuild.launcher.trees import files_below
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.fragments import FragmentStore
 

@@ -6,10 +6,11 @@ from hmppbuild.analysis.findings import UnitFindings
 from hmppbuild.driver.kernels.cuda import GlobalFunctions
 from hmppbuild.driver.kernels.outlined import Regions
 from hmppbuild.driver.kernels.unread import find_directive, texts_of
+from hmppbuild.language import Language
 from hmppbuild.profile.gpu.names import Scheme, outlined, signature
 from hmppbuild.report.gpu.origin import KernelSource
 from hmppbuild.report.merge import merge_findings
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.store.compiles import Compile
 
 
 def locate(

@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
 from hmppbuild.analysis.findings import FunctionFinding, LoopFinding, UnitFindings
-from hmppbuild.driver.kernels.directives import Directives
+from hmppbuild.driver.kernels.gcc_numbering import gcc_region
+from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import language_of
 from hmppbuild.profile.gpu.names import Outlined, Scheme
 from hmppbuild.report.gpu.origin import KernelSource
-from hmppbuild.report.texts import read_text
-from hmppbuild.store.compiles import Language
 
 _MAIN = "MAIN__"
 _MODULE_PROCEDURE = re.compile(r"__(\w+?)_MOD_(\w+)")
@@ -20,6 +18,8 @@ _FILE_PREFIX = re.compile(r"^_\d+\w+?_c_")
 
 
 class Regions:
+    """The functions and loops of a project, by the names that compilers give their regions."""
+
     def __init__(self, findings: UnitFindings) -> None:
         self._functions: dict[str, list[FunctionFinding]] = defaultdict(list)
         self._spelt: dict[str, set[FunctionFinding]] = defaultdict(set)
@@ -31,7 +31,6 @@ class Regions:
         self._loops: dict[tuple[str, str], list[LoopFinding]] = defaultdict(list)
         for loop in findings.loops:
             self._loops[loop.file, loop.function].append(loop)
-        self._directives = cache(_read_directives)
 
     def find(self, region: Outlined) -> KernelSource | None:
         """The loop; else the directive, if it heads no loop; else the function."""
@@ -43,16 +42,15 @@ class Regions:
         (host,) = hosts
         lines = self._lines(host)
         loops = [loop for loop in self._loops[host.file, host.name] if loop.line in lines]
-        directives = self._directives(host.file)
         line = region.line
         if region.scheme is Scheme.HMPP:
             nests = [loop.line for loop in loops if loop.kernel and not loop.driver]
             line = dict(enumerate(nests)).get(region.ordinal or 0)
         elif region.ordinal is not None:
-            line = directives.gcc_region(lines, region.ordinal)
+            line = gcc_region([found.directive for found in host.directives], region.ordinal)
         if line is not None and line in lines:
-            directive = directives.covers(line)
-            start = directives.statement_after(line) if directive else line
+            directive = next((found for found in host.directives if line in found.lines), None)
+            start = directive.first_statement if directive else line
             if loop := next((loop for loop in loops if loop.line == start), None):
                 return KernelSource(host.file, loop.line, host.name, loop.end_line)
             if directive:
@@ -106,7 +104,3 @@ def _plain(region: Outlined) -> str:
 
 def _is_fortran(file: str) -> bool:
     return language_of(file) is Language.FORTRAN
-
-
-def _read_directives(file: str) -> Directives:
-    return Directives(read_text(file) or "", fortran=_is_fortran(file))

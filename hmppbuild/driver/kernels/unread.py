@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from hmppbuild.driver.kernels.directives import Directives
+from hmppbuild.frontend.directives.scanning import scan
+from hmppbuild.language import Language
 from hmppbuild.profile.gpu.names import Outlined, signature
 from hmppbuild.profile.mangling import demangled
 from hmppbuild.report.gpu.origin import KernelSource
@@ -30,9 +31,8 @@ def texts_of(compiles: Iterable[Compile]) -> Iterator[tuple[str, str]]:
             yield os.path.normpath(path), text
             for quote, name in _INCLUDE.findall(text):
                 places = [path.parent, *folders] if quote == '"' else folders
-                waiting += [place / name for place in places if os.access(place / name, os.R_OK)][
-                    :1
-                ]
+                headers = [place / name for place in places if os.access(place / name, os.R_OK)]
+                waiting += headers[:1]
 
 
 def _include_folders(compile: Compile) -> Iterator[Path]:
@@ -53,6 +53,11 @@ def find_directive(region: Outlined, texts: Mapping[str, str]) -> KernelSource |
         for file, text in texts.items()
         if (first := named.search(text))
         and text.count("\n", 0, first.start()) < region.line
-        and Directives(text, fortran=False).covers(region.line)
+        and _has_directive_on(region.line, text)
     ]
     return KernelSource(files[0], region.line, host.name) if len(files) == 1 else None
+
+
+def _has_directive_on(line: int, text: str) -> bool:
+    spans = (directive.span for directive in scan(text.split("\n"), "", Language.C))
+    return any(span.line <= line <= span.end_line for span in spans)

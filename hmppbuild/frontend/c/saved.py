@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from pathlib import Path
 
+from hmppbuild.decoding import decode_source
 from hmppbuild.frontend.c.tokens import COMMENT, QUOTED, TOKEN, printable
 from hmppbuild.frontend.limits import FILE_BYTES
 from hmppbuild.ir import Span
@@ -103,7 +104,7 @@ class SavedFile:
 def _read(path: Path) -> str:
     try:
         if path.is_file() and path.stat().st_size <= FILE_BYTES:
-            return path.read_text("utf-8-sig", "surrogateescape")
+            return decode_source(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
     except (OSError, ValueError):
         pass
     return ""

@@ -11,7 +11,9 @@ _Step = TypeVar("_Step", bound=Hashable)
 
 
 @dataclass(frozen=True, slots=True)
-class Branch(Generic[_Step]):
+class PathBranch(Generic[_Step]):
+    """A node of the tree, which stands for the paths that share the steps up to it."""
+
     parent: int
     step: _Step | None
     """None for the root, and for the leaf that holds all the children that were left out."""
@@ -32,7 +34,7 @@ class _Growing(Generic[_Step]):
 
 def branches(
     paths: Sequence[Sequence[_Step]], weights: Sequence[float], most: int
-) -> list[Branch[_Step]]:
+) -> list[PathBranch[_Step]]:
     """In preorder, the heaviest child first. Up to `most` branches have a step."""
     root: _Growing[_Step] = _Growing(None, 0, list(range(len(paths))))
     order = count()
@@ -53,13 +55,13 @@ def branches(
     return _preorder(root)
 
 
-def _preorder(root: _Growing[_Step]) -> list[Branch[_Step]]:
-    found: list[Branch[_Step]] = []
+def _preorder(root: _Growing[_Step]) -> list[PathBranch[_Step]]:
+    found: list[PathBranch[_Step]] = []
     pending = [(-1, root)]
     while pending:
         parent, node = pending.pop()
         if left := [n for child in node.offered if not child.taken for n in child.through]:
             pending.append((len(found), _Growing(None, node.depth + 1, left, left)))
         pending += [(len(found), child) for child in reversed(node.offered) if child.taken]
-        found.append(Branch(parent, node.step, node.through, node.ending))
+        found.append(PathBranch(parent, node.step, node.through, node.ending))
     return found

@@ -1,24 +1,14 @@
 """The functions and loops of today's sources, looked up by line."""
 
-import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 
 from hmppbuild.analysis.findings import FunctionFinding, LoopFinding
+from hmppbuild.ir import Model, Subject
 from hmppbuild.profile.cpu.inclusive import Lines
 from hmppbuild.report.paths import Paths
 from hmppbuild.report.texts import read_text
-
-_DIRECTIVE = re.compile(r"\s*(?:#\s*pragma\s+omp\b|[!c*]\$omp)(.*)", re.IGNORECASE)
-_LOOP_CONSTRUCT = re.compile(
-    r"\s*(end\s*)?(?:(?:parallel|target|teams|masked|master)\s*)*"
-    r"(?:for|do|simd|loop|taskloop|distribute)",
-    re.IGNORECASE,
-)
-_MOST_LINES_TO_LOOP = 8
-"""Comments and `#endif` may stand between a directive and its loop."""
 
 
 def lines_of(loop: LoopFinding) -> Lines:
@@ -26,7 +16,10 @@ def lines_of(loop: LoopFinding) -> Lines:
 
 
 class Outline:
-    """Paths are the analysis's. Of loops that span the same lines, the outermost stands for all."""
+    """The functions and loops of each file, by its absolute path.
+
+    Of loops that span the same lines, the outermost stands for all.
+    """
 
     def __init__(
         self, functions: Iterable[FunctionFinding], loops: Iterable[LoopFinding], paths: Paths
@@ -76,35 +69,12 @@ class Outline:
         return tuple(lines for lines in loops if lines.first <= line <= lines.last)
 
     def _find_directive_lines(self, file: str) -> dict[int, int]:
-        loops = self._loops.get(file)
-        if not loops:
-            return {}
-        firsts = [lines.first for lines in loops]
-        by_end = {lines.last: lines.first for lines in reversed(loops)}
         booked: dict[int, int] = {}
-        for line, closes in _loop_directives(self._text(file)):
-            if closes:
-                if line - 1 in by_end:
-                    booked[line] = by_end[line - 1]
-            elif (after := bisect_right(firsts, line)) < len(firsts):
-                between = range(line, firsts[after])
-                if len(between) <= _continued(self._text(file), line) + _MOST_LINES_TO_LOOP:
-                    booked.update(dict.fromkeys(between, firsts[after]))
+        for function in self._functions.get(file, ()):
+            for found in function.directives:
+                directive, loop = found.directive, found.directive.governs
+                if loop and directive.model is Model.OPENMP and directive.subject is Subject.LOOP:
+                    closing = [directive.end.line] if directive.end else []
+                    lines = [*range(directive.span.line, loop.line), *closing]
+                    booked |= dict.fromkeys(lines, loop.line)
         return booked
-
-
-def _loop_directives(text: list[str]) -> Iterator[tuple[int, bool]]:
-    """The first line of each, and whether it is an `end` directive."""
-    for number, line in enumerate(text, 1):
-        if (directive := _DIRECTIVE.match(line)) and (found := _LOOP_CONSTRUCT.match(directive[1])):
-            yield number, bool(found[1])
-
-
-def _continued(text: list[str], first: int) -> int:
-    """How many more lines the directive takes."""
-    last = first
-    while last < len(text) and (
-        text[last - 1].rstrip().endswith("\\") or _DIRECTIVE.match(text[last])
-    ):
-        last += 1
-    return last - first

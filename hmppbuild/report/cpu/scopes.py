@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hmppbuild.profile.cpu.inclusive import Lines
 from hmppbuild.profile.cpu.model import UNKNOWN_CALLERS, ProfiledFunction, Stack
-from hmppbuild.report.cpu.branches import Branch
+from hmppbuild.report.cpu.branches import PathBranch
 from hmppbuild.report.cpu.entries import ScopeEntry, ScopeKind, WaitKind
 from hmppbuild.report.cpu.outline import Outline
 
@@ -42,7 +42,7 @@ class Scopes:
             yield from map(self._loop, self._outline.loops_at(frame.file, frame.line))
             site = self.site(frame.file, frame.line)
 
-    def step_of(self, branch: Branch[CallStep]) -> CallStep:
+    def step_of(self, branch: PathBranch[CallStep]) -> CallStep:
         return branch.step or CallStep(self._root if branch.parent < 0 else self._others)
 
     def site(self, file: str | None, line: int) -> tuple[str | None, int | None]:

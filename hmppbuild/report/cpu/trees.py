@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from hmppbuild.report.cpu.branches import Branch, branches
+from hmppbuild.report.cpu.branches import PathBranch, branches
 from hmppbuild.report.cpu.contexts import CallingContext
 from hmppbuild.report.cpu.entries import Tree, TreeNode, rounded
 from hmppbuild.report.cpu.scopes import CallStep, Scopes
@@ -59,6 +59,6 @@ def _sum(weights: Sequence[float], numbers: Iterable[int]) -> float:
     return sum(weights[number] for number in numbers)
 
 
-def _node(branch: Branch[CallStep], scopes: Scopes, own: float, total: float) -> TreeNode:
+def _node(branch: PathBranch[CallStep], scopes: Scopes, own: float, total: float) -> TreeNode:
     step = scopes.step_of(branch)
     return TreeNode(branch.parent, step.scope, rounded(own), rounded(total), *step[1:])

@@ -3,7 +3,8 @@ from pathlib import Path
 from hmppbuild.driver.analyse.modules import ModuleIndex
 from hmppbuild.driver.analyse.refresh import PinnedUnit
 from hmppbuild.driver.compile_db.links import Link
-from hmppbuild.store.compiles import Compile, Language
+from hmppbuild.language import Language
+from hmppbuild.store.compiles import Compile
 from hmppbuild.store.fragments import Summary
 
 

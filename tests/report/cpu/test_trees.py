@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -7,9 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmppbuild.analysis.findings import FunctionFinding, UnitFindings, Verdict
+from hmppbuild.driver.compile_db.from_paths import loose_project
+from hmppbuild.driver.report import make_report
 from hmppbuild.profile.cpu import model
 from hmppbuild.report.cpu import timeline, trees
 from hmppbuild.report.cpu.entries import CountersEntry, ScopeKind, VerdictSeconds
+from hmppbuild.store.folder import ReportFolder
+from hmppbuild.store.runs import save_run
 from tests.report.cpu.stacks import paths, process, sampled, shown, stack
 from tests.report.samples import FILE, document, loop, run
 from tests.report.test_assemble import SCHEMA, closed
@@ -79,19 +84,15 @@ def test_a_stripped_librarys_threads_work_for_the_loop_that_called_it():
     assert (entry.loops[0].seconds, entry.balance.waits) == (2, ())
 
 
+@pytest.mark.needs("gcc", "gfortran")
 @pytest.mark.parametrize(
-    ("lines", "booked"),
-    [
-        (["#pragma omp parallel for \\", "  private(j)", "for", "x", ""], 2),
-        (["!$OMP PARALLEL DO", "! why", "do", "end do", "!$OMP END PARALLEL DO"], 3),
-        (["#pragma omp parallel", "{", "for", "x", "}"], 0),
-    ],
+    ("name", "booked"), [("continued.c", 2), ("closed.f90", 3), ("region.c", 0)]
 )
-def test_time_on_a_loop_directive_is_the_loops(tmp_path, lines, booked):
-    file = tmp_path / "a.c"
-    file.write_text("\r\n".join(lines))
-    recorded = sampled(process({"f:1": 1, "f:2": 1, "f:5": 1}, file=str(file)))
-    entry, _ = shown(recorded, loop(3, file=str(file)))
+def test_time_on_a_loop_directive_is_the_loops(tmp_path, name, booked):
+    file = Path(__file__).with_name("directed") / name
+    folder = ReportFolder(tmp_path)
+    save_run(folder, sampled(process({"f:3": 1, "f:4": 1, "f:8": 1}, file=str(file))))
+    (entry,) = make_report(loose_project(folder, [file], []), folder).report.runs
     assert sum(time.seconds for time in entry.loops) == booked
 
 

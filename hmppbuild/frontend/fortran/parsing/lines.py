@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hmppbuild.decoding import decode_source
 from hmppbuild.frontend.fortran.options import FortranOptions
 from hmppbuild.frontend.fortran.syntax import ExpandedLine
 from hmppbuild.frontend.limits import FILE_BYTES
@@ -31,8 +32,7 @@ class SourceLine(NamedTuple):
 
 def split_lines(text: str) -> list[str]:
     """Split as compilers count: at line feeds, if there are any. A byte order mark is no column."""
-    for mark in ("\ufeff", "\xef\xbb\xbf"):
-        text = text.removeprefix(mark)
+    text = text.removeprefix("\ufeff")
     if "\n" not in text:
         text = text.replace("\r", "\n")
     return text.replace("\r\n", "\n").replace("\f", " ").replace("\r", " ").split("\n")
@@ -114,6 +114,6 @@ def _load(path: Path) -> list[str] | None:
     try:
         if not path.is_file() or path.stat().st_size > FILE_BYTES:
             return None
-        return split_lines(path.read_bytes().decode(errors="surrogateescape"))
+        return split_lines(decode_source(path.read_bytes()))
     except (OSError, ValueError):
         return None

@@ -1,16 +1,10 @@
 """From a file's bytes to its lines, or to the reason why it is no profile that we can read."""
 
-import codecs
 import re
 
+from hmppbuild.decoding import decode_document
 from hmppbuild.errors import UserError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _NSYS_CURE = "run `nsys stats -r cuda_gpu_trace -f csv -o trace FILE`, and import the CSV file."
 _BINARIES = {
     b"NVIDIA Tegra Profiler": f"It is an Nsight Systems report; {_NSYS_CURE}",
@@ -45,7 +39,7 @@ def lines_of(data: bytes) -> list[str]:
     for start, cause in _BINARIES.items():
         if data.startswith(start):
             raise UserError(cause)
-    text = re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\x1a\ufeff]", "", _decode(data))
+    text = re.sub(r"\x1b\[[0-9;]*[A-Za-z]|[\x00\x1a\ufeff]", "", decode_document(data))
     return re.split(r"\r*\n|\r", text)
 
 
@@ -59,18 +53,3 @@ def why_unreadable(lines: list[str]) -> str:
         "the CSV output of ncu, nsys stats, nvprof, rocprof, rocprofv3 or AMD's Stream Profiler, "
         "an .ncu-rep file, or a CUDA_PROFILE log."
     )
-
-
-def _decode(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, "replace")
-    head = data[:400]
-    for first, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if head[first::2].count(0) > len(head) / 4 > head[1 - first :: 2].count(0):
-            return data.decode(encoding, "replace")
-    try:
-        # Not final, since a truncated file may end inside a character.
-        return codecs.getincrementaldecoder("utf-8")().decode(data)
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")

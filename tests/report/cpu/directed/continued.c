@@ -1,0 +1,8 @@
+void f(double *a, int n) {
+  int i;
+#pragma omp parallel for \
+    private(i)
+  for (i = 0; i < n; i++) {
+    a[i] = 0;
+  }
+}
