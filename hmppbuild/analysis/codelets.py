@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hmppbuild import ir
 from hmppbuild.analysis.audit.races.reach import Reach
 from hmppbuild.analysis.events import Event, EventKind
-from hmppbuild.analysis.ipa.external_calls import external_effects, library_event
+from hmppbuild.analysis.ipa.library_effects import external_effects, library_event
 from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.spelling import listed
 from hmppbuild.ir.units import MAIN_KEYS

@@ -9,7 +9,11 @@ from hmppbuild.analysis.ipa.library import Family
 
 class EventKind(Enum):
     INPUT_OUTPUT = auto()
+    MESSAGES = auto()
+    """An MPI call. Shared memory and derived datatypes let it reach beyond its buffers."""
     HIDDEN_STATE = auto()
+    RUNTIME_CALL = auto()
+    """A call that uses a library's own state, or asks which thread runs it."""
     UNSEEN_CALL = auto()
     OPAQUE = auto()
     STOP = auto()
@@ -39,4 +43,4 @@ class Event:
     @property
     def reaches_globals(self) -> bool:
         """It may read and write every global, and all that a pointer can lead to."""
-        return self.kind in (EventKind.UNSEEN_CALL, EventKind.OPAQUE)
+        return self.kind in (EventKind.UNSEEN_CALL, EventKind.OPAQUE, EventKind.MESSAGES)

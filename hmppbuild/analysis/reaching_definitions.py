@@ -9,7 +9,7 @@ from itertools import takewhile
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
-from hmppbuild.analysis.ipa.external_calls import external_effects
+from hmppbuild.analysis.ipa.library_effects import external_effects
 from hmppbuild.analysis.ipa.summary import ArgumentTarget
 from hmppbuild.analysis.jumps import irregular_targets
 from hmppbuild.analysis.queries import ProgramQueries

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.analysis.ipa.library import KNOWN
+from hmppbuild.analysis.ipa.library import library_function
 from hmppbuild.backend.rewriter import Layer, Wrap
 from hmppbuild.backend.text.c import CCode
 from hmppbuild.backend.text.layout import Line, LineKind
@@ -58,7 +58,7 @@ def _obstacles(site: LoopSite, definition: Definition, block: ir.Block) -> Itera
         where = f"at {place_of(each.span)}"
         match each:
             case ir.Call(callee=str(key)):
-                is_math = key in KNOWN and key.startswith(_FROM_LIBM)
+                is_math = library_function(key) and key.startswith(_FROM_LIBM)
                 if not (is_math or program.definitions(definition.unit_id, key)):
                     yield f"the call of `{each.name}` {where}"
             case ir.Call():

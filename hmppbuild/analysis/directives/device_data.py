@@ -1,7 +1,7 @@
 """The directives that keep data on the device, so that other directives' clauses copy nothing."""
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.library import KNOWN
+from hmppbuild.analysis.ipa.library_effects import confined_function
 from hmppbuild.ir.walk import calls_in
 
 _HMPP_CONSTRUCTS = frozenset(("advancedload", "delegatedstore", "resident", "map", "mapbyname"))
@@ -21,6 +21,10 @@ def holds_data(directive: ir.Directive) -> bool:
     return "data" in words or words[:1] == ("requires",)
 
 
+def _may_run_code(call: ir.Call) -> bool:
+    return not (isinstance(call.callee, str) and confined_function(call.callee))
+
+
 def lends_data(unit: ir.Unit) -> bool:
     """Whether one of its directives may keep data on the device while another function runs."""
     for function in unit.functions:
@@ -28,6 +32,6 @@ def lends_data(unit: ir.Unit) -> bool:
             calls = calls_in(function.body)
             if "data" not in directive.words or directive.governs is None:
                 return True
-            if any(directive.holds(call.span) and call.callee not in KNOWN for call in calls):
+            if any(directive.holds(call.span) and _may_run_code(call) for call in calls):
                 return True
     return any(map(holds_data, unit.directives))

@@ -1,11 +1,10 @@
-"""Executes what is known only by its effects: a large callee, a library, or opaque code."""
+"""Executes what is known only by its effects: a large or unseen callee, or opaque code."""
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.machine import Machine
 from hmppbuild.analysis.execution.sections import ArrayView
-from hmppbuild.analysis.ipa.external_calls import external_effects
-from hmppbuild.analysis.ipa.library import KNOWN, Behaviour, Known
+from hmppbuild.analysis.ipa.library_effects import external_effects
 from hmppbuild.analysis.ipa.propagate import Callee
 from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Effects, ModRef
 from hmppbuild.analysis.symbolic.addresses import (
@@ -14,12 +13,9 @@ from hmppbuild.analysis.symbolic.addresses import (
     EVERYTHING,
     SHAPE,
     Address,
-    Root,
-    RootKind,
     Value,
 )
 from hmppbuild.analysis.symbolic.polynomials import Poly
-from hmppbuild.analysis.symbolic.symbols import enclosing, unwrapped
 
 Actual = ArrayView | Poly | None
 """What a pointer argument designates, or an integer's value."""
@@ -37,9 +33,6 @@ class Summarised:
         """Return the call's result."""
         if callee:
             self.apply(callee.effects, call, actuals, (call.name,))
-        elif key in KNOWN:
-            if made := self._library(KNOWN[key], key, call, actuals):
-                return made
         elif call.outputs is not None:
             self._pure(call, call.outputs, actuals)
         else:
@@ -114,79 +107,3 @@ class Summarised:
             ):
                 touches.append(ModRef(Anywhere(), write=True))
         self.apply(Effects(tuple(touches)), call, actuals)
-
-    def _library(self, known: Known, key: str, call: ir.Call, actuals: list[Actual]) -> Value:
-        machine = self._machine
-        effects = external_effects(key, call.name, call.span, len(actuals))
-        actuals = [
-            self._typed(actual, argument)
-            for actual, argument in zip(actuals, call.arguments, strict=True)
-        ]
-        length = actuals[known.length] if known.length and known.length < len(actuals) else None
-        if isinstance(length, Poly) or known.single:
-            self._touch_exactly(known, call, actuals, length if isinstance(length, Poly) else None)
-        else:
-            pointers = [isinstance(argument.type, ir.PointerType) for argument in call.arguments]
-            touches = [
-                t
-                for t in effects.touches
-                if isinstance(t.target, ArgumentTarget) and pointers[t.target.position]
-            ]
-            self.apply(Effects(tuple(touches), effects.events), call, actuals)
-        if known.behaviour is Behaviour.STOPS:
-            machine.current = None
-        if known.behaviour is Behaviour.TABLE:
-            return Address(CONSTANT, (), ir.VOID)
-        if known.behaviour is not Behaviour.ALLOCATES:
-            return None
-        block = Root(
-            RootKind.ALLOCATION, "", machine.symbols.tick(), enclosing(len(machine.frames))
-        )
-        if not known.writes:
-            return Address(block, (), ir.VOID)
-        if isinstance(holder := actuals[0], ArrayView):
-            machine.memory.store(machine.state, holder.address, Address(block, (), ir.VOID))
-        return None
-
-    def _typed(self, actual: Actual, argument: ir.Expression) -> Actual:
-        """View a pointer argument as the type that it had before it became `void *`."""
-        while isinstance(argument, ir.Convert) and isinstance(
-            argument.operand.type, ir.PointerType
-        ):
-            argument = argument.operand
-        if not (self._machine.in_c and isinstance(actual, ArrayView)):
-            return actual
-        if not isinstance(argument.type, ir.PointerType) or argument.type.target == ir.VOID:
-            return actual
-        return ArrayView(self._layout.viewed(actual.address, argument.type.target))
-
-    def _touch_exactly(
-        self, known: Known, call: ir.Call, actuals: list[Actual], length: Poly | None
-    ) -> None:
-        sections = [
-            (
-                known.writes_through(position),
-                actual if length is None else self._bytes(actual, length),
-            )
-            for position, actual in enumerate(actuals)
-            if isinstance(actual, ArrayView)
-        ]
-        for write, section in sections:
-            if not (write and known.only_writes):
-                self._machine.record(section, False, call.span, None)
-        for write, section in sections:
-            if write:
-                self._machine.write(section, None, call.span)
-
-    def _bytes(self, start: ArrayView, length: Poly) -> ArrayView:
-        """The elements that a number of bytes from an address make up."""
-        layout, address = self._layout, start.address
-        length = unwrapped(length, 1 << 64)
-        if length == layout.size(address.type) and address.type != ir.VOID:
-            return layout.elements(start)
-        element = ir.scalar_of(address.type)
-        count = length.exactly_divided(layout.size(element))
-        if count is None:
-            element, count = ir.VOID, length
-        axis = layout.axis(count)
-        return ArrayView(layout.advanced(address, Poly.of(axis.counter), element), (axis,))

@@ -7,11 +7,12 @@ from hmppbuild.analysis import limits
 from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
 from hmppbuild.analysis.execution.copy_in_out import record_copy
 from hmppbuild.analysis.execution.expressions import Evaluator
+from hmppbuild.analysis.execution.library_calls import LibraryCallRunner
 from hmppbuild.analysis.execution.machine import Definition, Machine, Mode
 from hmppbuild.analysis.execution.places import first_element
 from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView
 from hmppbuild.analysis.execution.trace import CallRecord, LoopFrame
-from hmppbuild.analysis.ipa.external_calls import library_event
+from hmppbuild.analysis.ipa.library_effects import confined_function, library_event
 from hmppbuild.analysis.ipa.propagate import Callee
 from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Target
 from hmppbuild.analysis.reduction_patterns import function_operator
@@ -28,6 +29,7 @@ class CallRunner:
         self._evaluator = evaluator
         self._layout = evaluator.layout
         self._summarised = Summarised(machine, evaluator)
+        self._library = LibraryCallRunner(machine, evaluator)
 
     def run(self, call: ir.Call) -> None:
         machine = self._machine
@@ -39,7 +41,10 @@ class CallRunner:
             machine.record_event(event)
         callee = machine.callees.describe(machine.activation.definition.unit_id, key)
         if not (callee and self._follow(call, key, callee, actuals)):
-            result = self._summarised.call(call, key, callee, actuals)
+            if not callee and (known := confined_function(key)):
+                result = self._library.run(known, key, call, actuals)
+            else:
+                result = self._summarised.call(call, key, callee, actuals)
             if machine.current and call.result:
                 self._assign(call.result, result)
         if machine.trace and machine.at_top:

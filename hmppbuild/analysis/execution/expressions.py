@@ -83,6 +83,8 @@ class Evaluator:
     def _literal(self, literal: ir.Literal | ir.FunctionAddress) -> Value:
         if isinstance(literal, ir.FunctionAddress) or isinstance(literal.type, ir.PointerType):
             return self.layout.advanced(_NULL, self._memory.number(), ir.VOID)
+        if isinstance(literal.type, ir.IntegerType) and literal.text.isidentifier():
+            return self._symbols.named_constant(literal.text)
         return self._memory.unknown(literal.type)
 
     def _arbitrary(self, expression: ir.Arbitrary) -> Value:

@@ -7,7 +7,7 @@ from hmppbuild import ir
 from hmppbuild.analysis import limits
 from hmppbuild.analysis.directives.device_data import lends_data
 from hmppbuild.analysis.events import Event, EventKind
-from hmppbuild.analysis.ipa.library import KNOWN, Behaviour
+from hmppbuild.analysis.ipa.library import Behaviour, library_function
 from hmppbuild.analysis.ipa.over_limit import escaping_from, given_up
 from hmppbuild.analysis.ipa.summary import (
     Anywhere,
@@ -111,9 +111,8 @@ class _Collector:
                             continue
                         found = self._designated(value)
                     case ir.Call(result=ir.Name(variable=pointer), callee=callee):
-                        known = KNOWN.get(callee) if isinstance(callee, str) else None
-                        fresh = known and known.behaviour is Behaviour.ALLOCATES
-                        found = {} if fresh else _ANYWHERE
+                        known = library_function(callee) if isinstance(callee, str) else None
+                        found = {} if known and known.is_fresh else _ANYWHERE
                     case _:
                         continue
                 pointees = self._pointees.setdefault(pointer, {})
@@ -271,7 +270,7 @@ def _stops(block: ir.Block) -> bool:
     """Whether every way through a block ends the program."""
     for number, statement in enumerate(block):
         callee = statement.callee if isinstance(statement, ir.Call) else None
-        known = KNOWN.get(callee) if isinstance(callee, str) else None
+        known = library_function(callee) if isinstance(callee, str) else None
         if isinstance(statement, ir.Stop) or (known and known.behaviour is Behaviour.STOPS):
             return not any(isinstance(each, _JUMPS) for each in statements_in(block[:number]))
     return False

@@ -7,7 +7,7 @@ from hmppbuild import ir
 from hmppbuild.analysis import limits
 from hmppbuild.analysis.events import Event
 from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
-from hmppbuild.analysis.ipa.external_calls import external_effects, library_event
+from hmppbuild.analysis.ipa.library_effects import external_effects, library_event
 from hmppbuild.analysis.ipa.modref import spread
 from hmppbuild.analysis.ipa.summary import (
     Anywhere,

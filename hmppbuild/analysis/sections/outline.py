@@ -14,7 +14,6 @@ from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.execution.statements import execute
 from hmppbuild.analysis.execution.trace import Access, Trace
 from hmppbuild.analysis.ipa.propagate import Callee
-from hmppbuild.analysis.ipa.summary import ArgumentTarget, Effects, ModRef
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions, bounds_in, mentioned_in
 from hmppbuild.analysis.sections.comparisons import unwrapped_sizes
 from hmppbuild.analysis.sections.named_constants import ConstantSymbols
@@ -24,7 +23,6 @@ from hmppbuild.analysis.symbolic.polynomials import Poly
 NOWHERE = ir.Span("", 0)
 _ROW = ir.ArrayType(ir.INT, ir.Integer(0, ir.LONG), None)
 _PROBE = ir.Variable("<probe>", "<probe>", _ROW, ir.Storage.TEMPORARY)
-_MOST_MPI_ARGUMENTS = 16
 _MOST_FOLLOWED = 5_000
 _FOLLOWED_BRIEFLY = 300
 
@@ -52,10 +50,6 @@ class Depth:
     """Branches that end the program count too."""
     symbolic_from: int | None = None
     """Named constants of at least this value stay symbols. With None all are numbers."""
-
-
-def is_mpi(key: str) -> bool:
-    return key.lower().startswith(("mpi_", "pmpi_"))
 
 
 def isolate(
@@ -129,21 +123,14 @@ def _prologue(
 
 
 class _Callees:
-    """MPI touches its arguments, and none of the program's globals. Following has a limit."""
+    """The program's functions, with a limit on the statements that are followed."""
 
     def __init__(self, callees: Callees, most: int) -> None:
         self._callees, self._most = callees, most
         self._followed = 0
 
     def describe(self, unit_id: str, key: str) -> Callee | None:
-        callee = self._callees.describe(unit_id, key)
-        if callee or not is_mpi(key) or "abort" in key.lower():
-            return callee
-        arguments = [
-            ArgumentTarget(position, spread=True) for position in range(_MOST_MPI_ARGUMENTS)
-        ]
-        touches = tuple(ModRef(each, write) for each in arguments for write in (False, True))
-        return Callee(Effects(touches), (), None, 0, has_loops=False)
+        return self._callees.describe(unit_id, key)
 
     def definition(self, unit_id: str, key: str) -> Definition | None:
         callee = self._callees.describe(unit_id, key)

@@ -43,6 +43,7 @@ def range_of(type_: ir.Type) -> Range:
 
 class Symbols:
     def __init__(self) -> None:
+        self.constant_names: dict[Poly, str] = {}
         self.tick = count(1).__next__
         """Atoms, accesses and loops are all numbered by this one clock."""
         self._interned: dict[Hashable, Poly] = {}
@@ -79,6 +80,12 @@ class Symbols:
         elif text and known.atom:
             known.atom.text = known.atom.text or text
         return known
+
+    def named_constant(self, name: str) -> Poly:
+        """An integer constant of a library whose module was not seen."""
+        value = self.derived(("constant", name), text=name)
+        self.constant_names[value] = name
+        return value
 
     def product(self, left: Poly, right: Poly) -> Poly:
         if left.constant is not None or right.constant is not None:

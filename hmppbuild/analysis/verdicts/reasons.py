@@ -56,6 +56,12 @@ def control_obstacle(record: LoopRecord, language: ir.Language) -> Obstacle | No
             f"Input and output must keep their order: {happening(event)}.",
             "Collect the values in an array, and do the input or output in a loop of its own.",
         )
+    if event := first.get(EventKind.MESSAGES):
+        return Obstacle(
+            Verdict.SERIAL,
+            f"Messages must keep their order: {happening(event)}.",
+            "Pack the values in a loop of their own, and send them in one call after it.",
+        )
     if event := first.get(EventKind.JUMP_TARGET):
         return Obstacle(
             Verdict.UNKNOWN,
@@ -73,6 +79,12 @@ def control_obstacle(record: LoopRecord, language: ir.Language) -> Obstacle | No
             Verdict.UNKNOWN,
             f"It calls {happening(event)}.",
             "Move the call out of the loop or, if it is yours, add its source to the report.",
+        )
+    if event := first.get(EventKind.RUNTIME_CALL):
+        return Obstacle(
+            Verdict.UNKNOWN,
+            f"A library's answer may depend on the thread or the moment: {happening(event)}.",
+            "Make the call before the loop.",
         )
     if record.missing:
         return Obstacle(

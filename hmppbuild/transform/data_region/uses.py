@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
-from hmppbuild.analysis.ipa.library import KNOWN, Behaviour
+from hmppbuild.analysis.ipa.library import Behaviour, TransferPhase
+from hmppbuild.analysis.ipa.library_effects import confined_function
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.analysis.sections.outline import is_mpi
 from hmppbuild.ir.walk import expressions_of, operands_of, statements_in
 from hmppbuild.transform.data_region.model import Activity
 from hmppbuild.transform.data_region.paths import (
@@ -26,7 +26,6 @@ from hmppbuild.transform.data_region.paths import (
 
 _MOST_FUNCTIONS = 1000
 _FROM_MPI = re.compile(r"module `mpi(_f08)?`|from `mpif\.h`")
-_KEEPS_BUFFERS = ("_init", "_win_", "_attach")
 
 
 class Use(NamedTuple):
@@ -151,27 +150,27 @@ class Users:
 
 
 def _external(key: str, call: ir.Call, usage: Usage) -> None:
-    known, name = KNOWN.get(key), key.lower().lstrip("p")
-    mpi = is_mpi(key) and not any(word in name for word in _KEEPS_BUFFERS)
+    known = confined_function(key)
+    posts = bool(known and known.transfer and known.transfer.phase is TransferPhase.POST)
+    known = None if known and known.keeps and not posts else known
     if known and known.behaviour is Behaviour.INPUT_OUTPUT:
         usage.activities.add(Activity.INPUT_OUTPUT)
-    elif mpi and not known:
+    elif known and known.behaviour is Behaviour.MESSAGES:
         usage.activities.add(Activity.MESSAGES)
     elif not known:
         usage.activities.add(Activity.UNSEEN_CALL)
         what = f"`{call.name}`, whose source was not seen" if key else f"the pointer `{call.name}`"
         usage.doubts[f"it calls {what}"] = None
-    receives = any(word in name for word in ("_recv", "_irecv", "bcast", "replace", "reduce"))
     for position, argument in enumerate(call.arguments):
         if isinstance(argument.type, ir.PointerType):
             targets = targets_of(argument)
-            write = known.writes_through(position) if known else not mpi or receives or position > 0
+            write = known.writes_through(position) if known else True
             kind = {
-                "deep": not (known or mpi),
-                "moves": key in ("free", "realloc", "_mm_free"),
-                "lasting": mpi and name.startswith("mpi_i"),
+                "deep": not known or known.parameter(position).deep,
+                "moves": bool(known and known.frees == position),
+                "lasting": posts,
             }
-            if not (write and known and known.only_writes):
+            if not (write and known and known.parameter(position).fills):
                 usage.add(targets, False, **kind)
             if write:
                 usage.add(targets, True, **kind)

@@ -2,7 +2,7 @@
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Callees, Definition
-from hmppbuild.analysis.ipa.library import KNOWN
+from hmppbuild.analysis.ipa.library_effects import confined_function
 from hmppbuild.ir.walk import calls_in
 
 _MOST_BODIES = 200
@@ -41,7 +41,10 @@ class Reach:
         calls += [(b, c) for b in self.bodies(caller, call) for c in calls_in(b.function.body)]
         return any(
             not isinstance(inner.callee, str)
-            or not (inner.callee in KNOWN or self._callees.describe(outer.unit_id, inner.callee))
+            or not (
+                confined_function(inner.callee)
+                or self._callees.describe(outer.unit_id, inner.callee)
+            )
             for outer, inner in calls
         )
 

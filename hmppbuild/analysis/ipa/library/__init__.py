@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from hmppbuild.analysis.ipa.library import file_formats, numerical
-from hmppbuild.analysis.ipa.library.known import KNOWN, Family, Known, family_of
+from hmppbuild.analysis.ipa.library.families import Family, family_of
 from hmppbuild.analysis.ipa.library.libc import C_LIBRARY
 from hmppbuild.analysis.ipa.library.model import (
     Behaviour,
@@ -23,11 +23,9 @@ from hmppbuild.analysis.ipa.library.notation import TableRow
 from hmppbuild.analysis.ipa.library.runtimes import RUNTIMES
 
 __all__ = [
-    "KNOWN",
     "Behaviour",
     "BufferDirection",
     "Family",
-    "Known",
     "LibraryFunction",
     "TransferPhase",
     "family_of",
@@ -54,7 +52,7 @@ _BINDINGS = (
     _LanguageBinding(r"(\w+)", C_LIBRARY),
     _LanguageBinding(r"((?:omp|acc)_\w+?)_{0,2}", RUNTIMES, by_reference=True),
     _LanguageBinding(r"P?MPI_([A-Z][a-z0-9_]*?)(?:_c)?", MPI),
-    _LanguageBinding(r"p?mpi_(\w+?)_{0,2}", MPI, by_reference=True, status="w1"),
+    _LanguageBinding(r"p?mpi_(\w+?)_{0,2}", MPI, by_reference=True, status="W1"),
     _LanguageBinding(r"([a-z0-9]+)_?", _BLAS + numerical.LAPACK, by_reference=True),
     # CBLAS passes complex scalars by address.
     _LanguageBinding(r"cblas_(\w+)", _CBLAS, by_reference=True),

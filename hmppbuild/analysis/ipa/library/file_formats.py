@@ -12,7 +12,7 @@ _IO = _io()
 # between the bindings, and Fortran's optional arguments may come in any order.
 NETCDF = (
     TableRow(r"put_(var|att)\w*", "r+...", _IO),
-    TableRow(r"get_(var|att)\w*", "- - m+...", _IO),
+    TableRow(r"get_(var|att)\w*", "- m+...", _IO),
     TableRow(r"bput_var\w*", "- - m...", _IO),
     TableRow(r"i(put|get)_var\w*", "- - m...", _io(keeps=tuple(range(2, 8)))),
     TableRow("wait(_all)?", "- - m...", _io(uses_kept=True)),

@@ -9,7 +9,6 @@ class Behaviour(Enum):
 
     PLAIN = auto()
     """Nothing, so calls on separate storage may run in any order."""
-    ALLOCATES = auto()
     TABLE = auto()
     """It returns a pointer to data that no loop changes."""
     INPUT_OUTPUT = auto()
@@ -44,6 +43,15 @@ class LibraryParameter:
     """None for any part of the object."""
     deep: bool = False
     """The same may happen to whatever the pointers stored there lead to."""
+
+    @property
+    def is_single(self) -> bool:
+        return self.size == BufferSize()
+
+    @property
+    def uses_old_value(self) -> bool:
+        """It is read, or may be left as it was."""
+        return self.reads or (self.writes and not self.fills)
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,6 +145,13 @@ class LibraryFunction:
     jumps: bool = False
     """It may not return, or may return twice."""
     transfer: MessageTransfer | None = None
+
+    @property
+    def is_fresh(self) -> bool:
+        """It certainly makes a new block, as `realloc` and `getline` need not."""
+        if self.allocation is None or self.frees is not None:
+            return False
+        return self.allocation.through is None or self.parameter(self.allocation.through).fills
 
     def parameter(self, position: int) -> LibraryParameter:
         return self.parameters[position] if position < len(self.parameters) else self.rest

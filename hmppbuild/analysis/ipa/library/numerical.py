@@ -33,16 +33,16 @@ LAPACK_ROUTINES = (
     r"(svx?|tr[fsid]|ev[dxr]?|svd|sdd|ls[dsy]?|qr[f3]|lqf|con|gv|[gm]qr|brd|hrd)"
 )
 LAPACK = (
-    TableRow("[sdcz]gesv", "- - m - w m - w1"),
-    TableRow("[sdcz]getrf", "- - m - w w1"),
-    TableRow("[sdcz]getrs", "- - - r - r m - w1"),
-    TableRow("[sdcz]getri", "- m - r m - w1"),
-    TableRow("[sdcz]gbsv", "- - - - m - w m - w1"),
-    TableRow("[sdcz]gtsv", "- - m m m m - w1"),
-    TableRow("[sdcz]posv", "- - - m - m - w1"),
-    TableRow("[sdcz]potr[fi]", "- - m - w1"),
-    TableRow("[sdcz]potrs", "- - - r - m - w1"),
-    TableRow("[sd]syev", "- - - m - w m - w1"),
+    TableRow("[sdcz]gesv", "- - m - w m - W1"),
+    TableRow("[sdcz]getrf", "- - m - w W1"),
+    TableRow("[sdcz]getrs", "- - - r - r m - W1"),
+    TableRow("[sdcz]getri", "- m - r m - W1"),
+    TableRow("[sdcz]gbsv", "- - - - m - w m - W1"),
+    TableRow("[sdcz]gtsv", "- - m m m m - W1"),
+    TableRow("[sdcz]posv", "- - - m - m - W1"),
+    TableRow("[sdcz]potr[fi]", "- - m - W1"),
+    TableRow("[sdcz]potrs", "- - - r - m - W1"),
+    TableRow("[sd]syev", "- - - m - w m - W1"),
     TableRow(LAPACK_ROUTINES, "m..."),
 )
 LAPACKE = (TableRow(LAPACK_ROUTINES, "m..."),)
@@ -71,7 +71,7 @@ _EXECUTION = (
     TableRow("execute", "-", _planner(uses_kept=True)),
     TableRow("execute_(dft|dft_r2c|dft_c2r|r2r)", "- m m"),
     TableRow("destroy_plan cleanup(_threads)? plan_with_nthreads", "-", _planner()),
-    TableRow("init_threads", "w1", _planner()),
+    TableRow("init_threads", "W1", _planner()),
 )
 FFTW = (
     *_plans(""),
@@ -80,5 +80,5 @@ FFTW = (
     TableRow("alloc_(real|complex)", "-", LibraryFunction(allocation=LibraryAllocation())),
     TableRow("free", "m", LibraryFunction(frees=0)),
 )
-FFTW_LEGACY_FORTRAN = (*_plans("w1"), *_EXECUTION)
+FFTW_LEGACY_FORTRAN = (*_plans("W1"), *_EXECUTION)
 """Its planners return the plan through a first argument."""

@@ -23,7 +23,7 @@ RUNTIMES = (
         "",
         _RUNTIME,
     ),
-    TableRow("omp_get_schedule", "w1 w1", _RUNTIME),
+    TableRow("omp_get_schedule", "W1 W1", _RUNTIME),
     # Another thread's writes become visible at a lock, so setting one is left out too.
     TableRow("omp_(init|destroy)_(nest_)?lock", "m1", _RUNTIME),
 )

@@ -245,6 +245,8 @@ def _constant(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> Sym
         value = None
     folded = convert(value.at(()), typing.type) if value and not value.rank else None
     if not entity.shape and not typing.derived:
+        if isinstance(folded, ir.Literal) and folded.type == ir.INT:  # Such as `mpi_real8`.
+            return Alias(scalar(folded, typing))
         if isinstance(folded, ir.Integer):
             return Alias(scalar(folded, typing))
         if isinstance(typing.type, ir.FloatType) or typing.is_character:

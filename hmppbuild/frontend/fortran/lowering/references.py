@@ -16,6 +16,7 @@ from hmppbuild.frontend.fortran.lowering import (
     expressions,
     generics,
     intrinsics,
+    libraries,
     linkage,
     subroutines,
     typings,
@@ -101,8 +102,10 @@ def _invoke(
     is_builtin = intrinsics.is_function if is_function else subroutines.is_subroutine
     if is_open and not is_dummy and is_builtin(name):
         symbol = Builtin(name)
-    if isinstance(symbol, Foreign) and (is_function or symbol.places or symbol.fallback):
-        raise symbol.unsupported
+    if isinstance(symbol, Foreign):
+        is_untyped = is_function and not libraries.result_of(symbol)
+        if is_untyped or symbol.places or symbol.fallback:
+            raise symbol.unsupported
     is_generic = isinstance(symbol, Generic | Builtin | Derived)
     nodes: Sequence[syntax.Node] = node.arguments
     if isinstance(symbol, Builtin):
@@ -125,6 +128,8 @@ def _invoke(
             return calls.invoke(context, symbol, name, actuals, span, is_function)
         case None | DataObject() | Foreign():
             routine = _undeclared(context, symbol, name, actuals)
+            if isinstance(symbol, Foreign) and symbol.is_library:
+                actuals = libraries.as_passed(symbol.name, actuals)
             return calls.invoke(context, routine, name, actuals, span, is_function)
     raise Unsupported(f"`{name}`, which is not a procedure")
 
@@ -145,7 +150,8 @@ def _undeclared(
     if isinstance(symbol, Foreign):
         if not symbol.is_library:
             context.emit(ir.Opaque(symbol.what, arguments.places_of(actuals), context.span))
-        return ProcedureSymbol(name, linkage.external_name(symbol.name, context.options))
+        key = linkage.external_name(symbol.name, context.options)
+        return ProcedureSymbol(name, key, result=libraries.result_of(symbol))
     entity = syntax.Entity(name, context.origin)
     return ProcedureSymbol(name, key, result=typings.typing_of(context.scope, entity))
 
