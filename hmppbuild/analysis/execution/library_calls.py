@@ -5,7 +5,7 @@ from hmppbuild.analysis.events import EventKind
 from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.machine import Machine, Mode
-from hmppbuild.analysis.execution.sections import ArrayView
+from hmppbuild.analysis.execution.sections import ArrayView, ViewAxis
 from hmppbuild.analysis.ipa.library import Behaviour, LibraryFunction
 from hmppbuild.analysis.ipa.library.model import BufferSize, LibraryParameter
 from hmppbuild.analysis.ipa.library.mpi_datatypes import size_by_handle, size_by_name
@@ -115,8 +115,27 @@ class LibraryCallRunner:
         count = length.exactly_divided(layout.size(element))
         if count is None:
             element, count = ir.VOID, length
+        return self._consecutive(layout.viewed(address, element), count)
+
+    def _consecutive(self, first: Address, count: Poly) -> ArrayView:
+        """Elements in storage order, as whole rows or a part of one row where they make that up."""
+        layout, steps = self._layout, list(first.steps)
+        axes: tuple[ViewAxis, ...] = ()
+        run = first.last_run()
+        for back, step in enumerate(reversed(run), 1):
+            extent = step.extent if step.checked else None
+            room = (step.lower + extent - step.value - count).constant if extent else None
+            fits = room is not None and room >= 0
+            may_span = not fits and back < len(run) and step.value == step.lower
+            rows = count.exactly_divided(extent) if extent and may_span else None
+            axes = (layout.axis(extent if rows else count), *axes)
+            value = step.value + Poly.of(axes[0].counter)
+            steps[-back] = step._replace(value=value, checked=fits or rows is not None)
+            if rows is None:
+                return ArrayView(first._replace(steps=tuple(steps)), axes)
+            count = rows
         axis = layout.axis(count)
-        return ArrayView(layout.advanced(address, Poly.of(axis.counter), element), (axis,))
+        return ArrayView(layout.advanced(first, Poly.of(axis.counter), first.type), (axis,))
 
     def _held(self, actual: Actual) -> Value:
         """The value of an integer argument, which Fortran passes by reference."""

@@ -15,27 +15,27 @@ int MPI_Start(int *);
 int omp_get_thread_num(void);
 void cblas_daxpy(int, double, const double *, int, double *, int);
 
-void halos(int steps, int n, double *u, double *v, MPI_Datatype column, int request) {
-  for (int t = 0; t < steps; t++) // expect: serial // maps: in u[n - 2:2]
+void halos(int n, double *u, double *v, MPI_Datatype column, int request) {
+  for (int t = 0; t < 9; t++) // expect: serial // maps: in u[n - 2:2]
     MPI_Send(&u[n - 2], 2, MPI_DOUBLE, 1, 0, 0);
-  for (int t = 0; t < steps; t++) // maps: inout u[n:2]
+  for (int t = 0; t < 9; t++) // maps: inout u[n:2]
     MPI_Recv(u + n, 2, MPI_DOUBLE, 1, 0, 0, 0);
-  for (int t = 0; t < steps; t++) // maps: in u[0:3]
+  for (int t = 0; t < 9; t++) // maps: in u[0:3]
     MPI_Send(u, 3 * sizeof *u, MPI_BYTE, 1, 0, 0);
-  for (int t = 0; t < steps; t++) // maps: inout u[0:4]
+  for (int t = 0; t < 9; t++) // maps: inout u[0:4]
     MPI_Allreduce(MPI_IN_PLACE, u, 4, MPI_DOUBLE, 0, 0);
-  for (int t = 0; t < steps; t++) // maps: in u[0:4]; inout ? v
+  for (int t = 0; t < 9; t++) // maps: in u[0:4]; inout ? v
     MPI_Allgather(u, 4, MPI_DOUBLE, v, 4, MPI_DOUBLE, 0);
-  for (int t = 0; t < steps; t++) // maps: in ? u
+  for (int t = 0; t < 9; t++) // maps: in ? u
     MPI_Send(u, 1, column, 1, 0, 0);
-  for (int t = 0; t < steps; t++) // maps: gap
+  for (int t = 0; t < 9; t++) // maps: gap
     MPI_Start(0);
 }
 
-void files(int steps, double *u, double *v) {
-  for (int t = 0; t < steps; t++) // maps: in u[1:5]
+void files(double *u, double *v) {
+  for (int t = 0; t < 9; t++) // maps: in u[1:5]
     fwrite(u + 1, sizeof *u, 5, 0);
-  for (int t = 0; t < steps; t++) // maps: inout u[0:5]
+  for (int t = 0; t < 9; t++) // maps: inout u[0:5]
     fread(u, sizeof *u, 5, 0);
 }
 

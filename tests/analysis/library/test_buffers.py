@@ -36,5 +36,7 @@ def test_verdicts(study, path, line, mark):
 @pytest.mark.parametrize(("path", "line", "mark"), marks("maps"))
 def test_footprints(study, path, line, mark):
     footprint = footprint_of(*loop_at(study, path, line), study)
-    found = {f"{a.direction.value} {a.clause or '? ' + a.name}" for a in footprint.arrays}
+    found = {
+        f"{a.direction.value} {a.section if a.clause else '? ' + a.name}" for a in footprint.arrays
+    }
     assert found | {"gap" for _ in footprint.gaps} == set(mark.split("; "))

@@ -20,7 +20,7 @@ HANDLE = re.compile(r"\b(FILE|DIR)\b|\(")
 def prototypes(compiler, *headers):
     """The parameters of each function that is both in the headers and in the table."""
     source = "".join(f"#include <{header}>\n" for header in headers)
-    command = [compiler, "-E", "-P", "-xc", "-"]
+    command = [compiler, "-E", "-P", "-xc", "/dev/stdin"]
     text = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
     return {
         name: [] if parameters.strip() == "void" else re.split(r",(?![^()]*\))", parameters)

@@ -4,7 +4,7 @@ Fortran's default kinds are taken to be the usual ones, since MPI is compiled on
 """
 
 _SIZES = {
-    name: size
+    f"mpi_{name}": size
     for size, names in {
         1: "byte packed char character signed_char unsigned_char int8_t uint8_t integer1",
         2: "short unsigned_short int16_t uint16_t integer2",
@@ -21,8 +21,7 @@ _MPICH_PREDEFINED = 0x4C00
 
 def size_by_name(name: str) -> int | None:
     """For Fortran's `mpi_real8`, and the variable `ompi_mpi_double` behind Open MPI's macro."""
-    prefix, _, datatype = name.partition("mpi_")
-    return _SIZES.get(datatype) if prefix in ("", "ompi_") else None
+    return _SIZES.get(name.removeprefix("ompi_"))
 
 
 def size_by_handle(handle: int, element_size: int | None) -> int | None:

@@ -8,9 +8,11 @@ subroutine with_library(a, n)
     !> a(i) = r4(i)
   end do
   call mpi_bcast(a, n, mpi_real, 0, k)
-  !> opaque <$unknown> `mpi_real`, from the module `mpi`, whose source was not seen; $argument = $unknown; $argument = 0; mpi_bcast_(&a, &n, &$argument, &$argument, &k)
+  !> $argument = mpi_real; $argument = 0; mpi_bcast_(&a, &n, &$argument, &$argument, &k)
   t = mpi_wtime() + a(1)
-  !> opaque <a, t> `mpi_wtime`, from the module `mpi`, whose source was not seen
+  !> $mpi_wtime = mpi_wtime_(); t = r4(($mpi_wtime + r8(a(1))))
+  t = mpi_sizeof_all(a)
+  !> opaque <a, t> `mpi_sizeof_all`, from the module `mpi`, whose source was not seen
   if (flag > 0) a(1) = 0
   !> opaque <flag> the volatile variable `flag`; if (flag > 0) {a(1) = r4(0)}
 end subroutine
