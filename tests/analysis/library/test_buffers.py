@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from hmppbuild.analysis.sections.footprint import footprint_of
+from hmppbuild.ir.unparse import unparse
 from tests.studies import loop_at, study_of
 
 pytestmark = pytest.mark.needs("gcc")
@@ -35,8 +36,10 @@ def test_verdicts(study, path, line, mark):
 
 @pytest.mark.parametrize(("path", "line", "mark"), marks("maps"))
 def test_footprints(study, path, line, mark):
-    footprint = footprint_of(*loop_at(study, path, line), study)
+    studied, loop = loop_at(study, path, line)
+    footprint, language = footprint_of(studied, loop, study), studied.definition.unit.language
     found = {
-        f"{a.direction.value} {a.section if a.clause else '? ' + a.name}" for a in footprint.arrays
+        f"{a.direction.value} {unparse(a.touched, language) if a.section else '? ' + a.name}"
+        for a in footprint.arrays
     }
     assert found | {"gap" for _ in footprint.gaps} == set(mark.split("; "))

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 struct grid { int n; double *u, *v, *now, *next; };
 void unseen(double *);
-int MPI_Sendrecv(void *, int, void *, int);
-int MPI_Isend(void *, int, int *);
+int MPI_Sendrecv(void *, int, int, int, int, void *, int, int, int, int, int, void *);
+int MPI_Isend(void *, int, int, int, int, int, int *);
 
 static void smooth(int n, const double *restrict from, double *restrict to) {
   for (int i = 1; i < n - 1; i++) to[i] = from[i - 1] + from[i + 1];
@@ -65,7 +65,7 @@ void exchanges(int n, int steps) {
   double *a = calloc(n, sizeof *a), *b = calloc(n, sizeof *b);
   for (int step = 0; step < steps; step++) {
     smooth(n, a, b);
-    MPI_Sendrecv(b + 1, 1, a, 1);
+    MPI_Sendrecv(b + 1, 1, 0, 0, 0, a, 1, 0, 0, 0, 0, 0);
   }
 }
 
@@ -73,7 +73,7 @@ void does_not_wait(int n, int steps, int *request) {
   double *a = calloc(n, sizeof *a), *b = calloc(n, sizeof *b);
   for (int step = 0; step < steps; step++) {
     smooth(n, a, b);
-    MPI_Isend(b, 1, request);
+    MPI_Isend(b, 1, 0, 0, 0, 0, request);
   }
 }
 
