@@ -11,6 +11,9 @@ from typing import Protocol
 
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.function import JudgedFunction
+from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
+from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
+from hmppbuild.analysis.ipa.points_to import PointsTo
 from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.nests import JudgedLoop
 
@@ -39,6 +42,18 @@ class ProgramQueries(Protocol):
     @property
     def program(self) -> Program:
         """The call graph, and each function's effects."""
+
+    @property
+    def points_to(self) -> PointsTo:
+        """What each pointer may designate, and each call may run. It opens every unit."""
+
+    @property
+    def order(self) -> ExecutionOrder:
+        """Which statements may run after which."""
+
+    @property
+    def accesses(self) -> ObjectAccesses:
+        """Which statements may read, write or free a location of `points_to`."""
 
     def definition(self, unit_id: str, key: str) -> Definition:
         """Return the IR of a function of `program.functions`, without judging it."""

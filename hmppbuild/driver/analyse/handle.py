@@ -15,3 +15,6 @@ class UnitHandle:
     load: Callable[[], ir.Unit]
     closed: bool = False
     """Every object of every link that uses this unit was analysed, and none is a shared library."""
+    modules_closed: bool = False
+    """It only goes into programs, whose other Fortran was analysed or built beforehand. So no
+    unseen code uses its modules."""

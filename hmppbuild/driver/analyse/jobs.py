@@ -71,7 +71,7 @@ class UnitJudge:
         self._asking = _Recent[FunctionId, JudgedFunction](_ACCESSES_IN_MEMORY // copies)
 
     def run(self, job: UnitJob) -> bytes:
-        unit, replies = self._load(job.unit), dict(job.replies)
+        unit, replies = self.load(job.unit), dict(job.replies)
         callees = self.callees(job.unit)
         if job.callers:
             sites = [(k, sites_of(self.definition(job.unit, k), callees)) for k in job.callers]
@@ -84,11 +84,11 @@ class UnitJudge:
         return encoded(UnitResult(tuple(results)))
 
     def definition(self, unit_id: str, key: str) -> Definition:
-        unit = self._load(unit_id)
+        unit = self.load(unit_id)
         return Definition(unit_id, unit, next(f for f in unit.functions if f.key == key))
 
     def callees(self, unit_id: str) -> ProgramView:
-        return _Imports(self._program, unit_id, self._load)
+        return _Imports(self._program, unit_id, self.load)
 
     def study(self, unit_id: str, key: str, replies: Replies) -> AnalysedFunction:
         definition, callees = self.definition(unit_id, key), self.callees(unit_id)
@@ -115,7 +115,7 @@ class UnitJudge:
             tuple(judged.driven),
         )
 
-    def _load(self, unit_id: str) -> ir.Unit:
+    def load(self, unit_id: str) -> ir.Unit:
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
         if (unit := self._loaded.get(unit_id)) is None:
             summary = self._program.units[unit_id]

@@ -59,7 +59,7 @@ def judge(units: Sequence[UnitHandle], cache: Path, advance: Callable[[], None])
     """`advance` is called twice for each unit, unless nothing has changed."""
     handles, kept = {unit.id: unit for unit in units}, ResultCache(cache)
     stages = _Stages(handles, kept, advance)
-    digest = name_for([(unit.id, unit.digest, unit.closed) for unit in units])
+    digest = name_for([(unit.id, unit.digest, unit.closed, unit.modules_closed) for unit in units])
     with rare_collections():
         if (result := kept.read(digest, ProgramResult)) is None:
             result = stages.run()

@@ -14,7 +14,7 @@ from hmppbuild.driver.analyse.handle import UnitHandle
 from hmppbuild.driver.analyse.judge import judge
 from hmppbuild.driver.analyse.lower import lower
 from hmppbuild.driver.analyse.refresh import PinnedUnit, refresh
-from hmppbuild.driver.compile_db.links import closed_objects
+from hmppbuild.driver.compile_db.links import closed_objects, sealed_objects
 from hmppbuild.driver.compile_db.project import Project
 from hmppbuild.driver.progress import progress
 from hmppbuild.driver.workers import rare_collections
@@ -59,8 +59,16 @@ def unit_handles(units: Sequence[PinnedUnit], project: Project) -> list[UnitHand
     read = [unit for unit in units if not unit.summary.failure]
     sources = {(unit.compile.source, unit.compile.output) for unit in read}
     closed = closed_objects(project.links, {output for _, output in sources}, sources)
+    unread = (unit.compile.language for unit in units if unit.summary.failure)
+    sealed = set() if ir.Language.FORTRAN in unread else sealed_objects(project.links)
     return [
-        UnitHandle(_id(unit), unit.digest, partial(_load, unit.path), unit.compile.output in closed)
+        UnitHandle(
+            _id(unit),
+            unit.digest,
+            partial(_load, unit.path),
+            unit.compile.output in closed,
+            unit.compile.output in closed | sealed,
+        )
         for unit in read
     ]
 

@@ -7,6 +7,11 @@ from functools import cached_property
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import Replies
 from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
+from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
+from hmppbuild.analysis.ipa.pointer_constraints import ClosedUnits
+from hmppbuild.analysis.ipa.pointer_flow import flow_of
+from hmppbuild.analysis.ipa.points_to import PointsTo
 from hmppbuild.analysis.ipa.propagate import Program
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramView
 from hmppbuild.driver.analyse.digests import Digests
@@ -37,6 +42,32 @@ class LinkedQueries:
     @cached_property
     def _digests(self) -> Digests:
         return Digests(self.program, self._units)
+
+    @property
+    def points_to(self) -> PointsTo:
+        return self.order.points_to
+
+    @property
+    def order(self) -> ExecutionOrder:
+        return self.accesses.order
+
+    @property
+    def accesses(self) -> ObjectAccesses:
+        self._opened.update(self._units)
+        return self._accesses
+
+    @cached_property
+    def _accesses(self) -> ObjectAccesses:
+        units, whole = self._units.values(), all(u.read for u in self.program.units.values())
+        closed = ClosedUnits(
+            {unit.id for unit in units if unit.closed and whole},
+            {unit.id for unit in units if unit.modules_closed and whole},
+        )
+        read = (unit for unit, summary in self.program.units.items() if summary.read)
+        flows = {unit: flow_of(self._judge.load(unit)) for unit in read}
+        points_to = PointsTo(self.program, flows, closed)
+        order = ExecutionOrder(points_to, lambda function: self.definition(*function).function)
+        return ObjectAccesses(order)
 
     @contextmanager
     def reading(self) -> Iterator[set[str]]:

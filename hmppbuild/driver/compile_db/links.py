@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 # Any other library may call the program by name, as the BLAS call `xerbla`.
-RUNTIME = {"c", "dl", "gcc", "gcc_s", "gfortran", "gomp", "m", "omp", "pthread", "quadmath", "rt"}
+RUNTIME = re.compile(
+    r"c|dl|gcc|gcc_s|gfortran|gomp|m|omp|pthread|quadmath|rt|stdc\+\+|z"
+    r"|mpi(ch|fort|_mpifh|_usempi\w*)?|p?netcdff?|hdf5\w*|fftw3\w*"
+)
 _SYSTEM_LIBRARY = re.compile(r"(?:/usr)?/lib(?:32|64)?/(?:.+/)?lib(\w+)\.(?:a|so[\d.]*)")
 
 
@@ -64,11 +67,21 @@ def closed_objects(
             path in objects or (path, link.output) in sources or is_runtime(path)
             for path in link.inputs
         )
-        safe = link.sealed and whole and RUNTIME.issuperset(link.libraries)
+        safe = link.sealed and whole and all(map(RUNTIME.fullmatch, link.libraries))
         (closed if safe else exposed).update((*link.inputs, link.output))
     return {path for path in analysed if path in closed and path not in exposed}
 
 
+def sealed_objects(links: Sequence[Link]) -> set[Path | None]:
+    """Outputs that only go into sealed programs, whatever else does."""
+
+    def taken_by(sealed: bool) -> set[Path | None]:
+        chosen = (link for link in links if link.sealed is sealed)
+        return {path for link in chosen for path in (*link.inputs, link.output)}
+
+    return taken_by(sealed=True) - taken_by(sealed=False)
+
+
 def is_runtime(path: Path) -> bool:
     match = _SYSTEM_LIBRARY.fullmatch(str(path))
-    return match is not None and match[1] in RUNTIME
+    return bool(match and RUNTIME.fullmatch(match[1]))

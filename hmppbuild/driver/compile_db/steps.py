@@ -132,7 +132,7 @@ def _files_for(library: str, folders: Sequence[Path]) -> list[Path]:
     """What `-l` stands for in the folders of `-L`: one archive, or a namesake of the runtime."""
     names = [library[1:]] if library.startswith(":") else [f"lib{library}.so", f"lib{library}.a"]
     found = {path for folder in folders for name in names if (path := folder / name).exists()}
-    if library in RUNTIME:
+    if RUNTIME.fullmatch(library):
         return sorted(path for path in found if not is_runtime(path))
     return list(found) if [path.suffix for path in found] == [".a"] else []
 

@@ -1,0 +1,160 @@
+"""Mod/ref on the objects of the points-to analysis: the statements that may touch a location.
+
+It errs towards more. A call counts for what a library or unseen code does during it, and not for
+what the program's own callee does: `ExecutionOrder.reach` adds those calls.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
+from hmppbuild.analysis.ipa.library import LibraryFunction
+from hmppbuild.analysis.ipa.memory_objects import (
+    Location,
+    Locations,
+    MemoryObject,
+    ObjectKind,
+    ProgramPoint,
+    any_overlap,
+)
+from hmppbuild.analysis.uses import uses_of
+
+
+class AccessKind(Enum):
+    """What a statement does to some storage."""
+
+    READ = auto()
+    WRITE = auto()
+    RESHAPE = auto()
+    """It allocates, frees, moves or may reallocate it."""
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectAccess:
+    """One way in which a statement may touch storage."""
+
+    point: ProgramPoint
+    kind: AccessKind
+    locations: Locations
+    place: ir.Place | None = None
+    """As the statement names it. None for what a library or unseen code reaches."""
+    argument: int | None = None
+    """The position of the argument through which a library reaches it."""
+
+
+class ObjectAccesses:
+    """An index from locations to accesses. A function is opened only if it may have one."""
+
+    def __init__(self, order: ExecutionOrder) -> None:
+        self.order, self._points_to = order, order.points_to
+        self._in_functions: dict[FunctionId, dict[MemoryObject, list[ObjectAccess]]] = {}
+        self._of_locations: dict[Location, list[ObjectAccess]] = {}
+
+    def of(self, location: Location) -> list[ObjectAccess]:
+        """Those through a pointer that unseen code has supplied count if it may lead there."""
+        if location not in self._of_locations:
+            objects = [location.object]
+            if any_overlap([location], self._points_to.exposed):
+                exposed = {other.object for other in self._points_to.exposed}
+                objects += (o for o in exposed if ObjectKind.FOREIGN in (o.kind, objects[0].kind))
+            functions = {function for o in objects for function in self._users(o)}
+            found = {
+                access: None
+                for function in sorted(functions)
+                for memory in objects
+                for access in self._in(function).get(memory, ())
+                if self._points_to.may_alias(frozenset([location]), access.locations)
+            }
+            self._of_locations[location] = sorted(found, key=lambda access: access.point)
+        return self._of_locations[location]
+
+    def at(self, point: ProgramPoint) -> Iterator[ObjectAccess]:
+        """Those of one statement, without its inner blocks."""
+        points_to, statement = self._points_to, self.order.statement(point)
+        for use in uses_of(statement):
+            kind = AccessKind.WRITE if use.write else AccessKind.READ
+            if isinstance(statement, ir.Reshape) and use.write:
+                kind = AccessKind.RESHAPE
+            elif use.shape_only:
+                continue
+            yield ObjectAccess(point, kind, points_to.storage(point.function, use.place), use.place)
+        if point in points_to.unseen_calls:
+            yield ObjectAccess(point, AccessKind.READ, points_to.exposed)
+            yield ObjectAccess(point, AccessKind.WRITE, points_to.exposed)
+        for known in points_to.library_calls.get(point, ()):
+            yield from self._of_library(point, statement, known)
+
+    def _of_library(
+        self, point: ProgramPoint, call: ir.Statement, known: LibraryFunction
+    ) -> Iterator[ObjectAccess]:
+        points_to = self._points_to
+        for position, argument in enumerate(call.arguments if isinstance(call, ir.Call) else ()):
+            if isinstance(argument.type, ir.PointerType):
+                parameter = known.parameter(position)
+                targets = points_to.targets(point.function, argument)
+                if parameter.deep:
+                    targets |= points_to.exposed
+                for kind, happens in (
+                    (AccessKind.READ, parameter.reads),
+                    (AccessKind.WRITE, parameter.writes),
+                    (AccessKind.RESHAPE, known.frees == position),
+                ):
+                    if happens:
+                        yield ObjectAccess(point, kind, targets, argument=position)
+        if known.uses_kept:
+            kept = points_to.in_messages if known.transfer else points_to.kept
+            yield ObjectAccess(point, AccessKind.READ, kept)
+            yield ObjectAccess(point, AccessKind.WRITE, kept)
+
+    def _in(self, function: FunctionId) -> dict[MemoryObject, list[ObjectAccess]]:
+        if function not in self._in_functions:
+            positions = range(len(self.order.body(function).statements))
+            self._in_functions[function] = _by_object(
+                access for n in positions for access in self.at(ProgramPoint(function, n))
+            )
+        return self._in_functions[function]
+
+    def _users(self, memory: MemoryObject) -> set[FunctionId]:
+        """A function's flow leaves out the scalars that it alone can name."""
+        variable = memory.variable if memory.kind is ObjectKind.VARIABLE else None
+        owners = self._by_key.get(variable.owner, ()) if variable and variable.owner else ()
+        return {*self._shared.get(memory, ()), *owners}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[FunctionId]]:
+        functions = defaultdict(list)
+        for function in self._points_to.flows:
+            functions[function[1]].append(function)
+        return functions
+
+    @cached_property
+    def _shared(self) -> dict[MemoryObject, set[FunctionId]]:
+        points_to, users = self._points_to, defaultdict(set)
+        for function, flow in points_to.flows.items():
+            paths = [*flow.reads, *flow.writes]
+            for call in flow.calls:
+                if ProgramPoint(function, call.position) in points_to.library_calls:
+                    paths += (path for value in call.arguments for path in value.targets)
+            for location in points_to.locations(function, paths):
+                users[location.object].add(function)
+        reaching_far = {point.function for point in points_to.unseen_calls} | {
+            point.function
+            for point, called in points_to.library_calls.items()
+            if any(k.uses_kept or any(p.deep for p in (*k.parameters, k.rest)) for k in called)
+        }
+        for location in points_to.exposed | points_to.kept | points_to.in_messages:
+            users[location.object] |= reaching_far
+        return users
+
+
+def _by_object(accesses: Iterable[ObjectAccess]) -> dict[MemoryObject, list[ObjectAccess]]:
+    found = defaultdict(list)
+    for access in accesses:
+        for memory in {location.object for location in access.locations}:
+            found[memory].append(access)
+    return found

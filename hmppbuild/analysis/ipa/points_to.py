@@ -1,0 +1,159 @@
+"""The points-to analysis of the whole program. It errs towards more targets.
+
+It is Andersen's, so it ignores the order of statements. It tells members apart, and the blocks that
+different statements allocate; a function that hands out what it allocates is analysed once for each
+call. A Fortran dummy argument is a pointer to its actual argument, and an allocatable's elements
+are part of the variable or component itself.
+
+Unseen code may use and redirect all that is *exposed* to it: what it is passed, COMMON, C's
+external variables, and all that those lead to. What it hands back is *foreign*.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
+from hmppbuild.analysis.ipa.constraint_graph import DEEPEST_MEMBER, Node
+from hmppbuild.analysis.ipa.library import LibraryFunction, library_function
+from hmppbuild.analysis.ipa.memory_objects import (
+    Location,
+    Locations,
+    ProgramPoint,
+    any_overlap,
+)
+from hmppbuild.analysis.ipa.pointer_constraints import ClosedUnits, PointerConstraints
+from hmppbuild.analysis.ipa.pointer_flow import FunctionFlow, UnitFlow
+from hmppbuild.ir.access_path import AccessPath, paths_of, targets_of
+
+
+class PointsTo:
+    """Answers for a function hold for all its runs."""
+
+    def __init__(
+        self, graph: CallGraph, units: Mapping[str, UnitFlow], closed: ClosedUnits
+    ) -> None:
+        self.graph, self.units = graph, units
+        self._constraints = PointerConstraints(graph, units, closed)
+        self._solver = self._constraints.graph
+        self._known: dict[tuple[FunctionId, AccessPath], frozenset[tuple[Location, bool]]] = {}
+
+    @property
+    def flows(self) -> Mapping[FunctionId, FunctionFlow]:
+        return self._constraints.flows
+
+    @property
+    def entries(self) -> Collection[FunctionId]:
+        """The functions that unseen code may call, main programs aside."""
+        return self._constraints.entries
+
+    def callees(self, call: ProgramPoint) -> Collection[FunctionId]:
+        """What a call may run directly: by name, through a pointer, or as a library's callback."""
+        return self._constraints.callees.get(call, ())
+
+    def call_sites(self, function: FunctionId) -> Sequence[ProgramPoint]:
+        """The inverse of `callees`."""
+        return self._call_sites.get(function, ())
+
+    @cached_property
+    def _call_sites(self) -> dict[FunctionId, list[ProgramPoint]]:
+        sites = defaultdict(list)
+        for site in sorted(self._constraints.callees):
+            for callee in self._constraints.callees[site]:
+                sites[callee].append(site)
+        return sites
+
+    @property
+    def unseen_calls(self) -> Collection[ProgramPoint]:
+        """The statements that may run code that has no source and is not in the library table."""
+        return self._constraints.unseen
+
+    @cached_property
+    def library_calls(self) -> Mapping[ProgramPoint, Sequence[LibraryFunction]]:
+        """The calls that may run functions of the library table."""
+        return {
+            site: list(filter(None, map(library_function, keys)))
+            for site, keys in sorted(self._constraints.library_calls.items())
+        }
+
+    def storage(self, function: FunctionId, place: ir.Place) -> Locations:
+        return self.locations(function, paths_of(place))
+
+    def targets(self, function: FunctionId, pointer: ir.Expression) -> Locations:
+        return self.locations(function, targets_of(pointer))
+
+    def locations(self, function: FunctionId, paths: Iterable[AccessPath]) -> Locations:
+        return frozenset(found for path in paths for found, _ in self._pointees(function, path))
+
+    def is_at_start(self, function: FunctionId, pointer: ir.Expression) -> bool:
+        """Whether a pointer can only designate the first element of whatever it points into."""
+        found = (self._pointees(function, path) for path in targets_of(pointer))
+        return not any(shifted for pointees in found for _, shifted in pointees)
+
+    def held_in(self, function: FunctionId, place: ir.Place) -> Locations:
+        """What the pointers in a place, or in any of its members, may designate."""
+        nodes = (node for path in paths_of(place) for node in self._nodes(function, path))
+        held = [self._solver.held_in(node) for node in nodes]
+        return frozenset(location for location, _ in self._solved(held))
+
+    @cached_property
+    def exposed(self) -> Locations:
+        """All that unseen code can reach, the foreign objects included."""
+        return self._with_moves(self._solver.exposed())
+
+    @cached_property
+    def kept(self) -> Locations:
+        """What a library may use in a later call than the one that passes it, messages aside."""
+        return frozenset(location for location, _ in self._solved([self._constraints.kept]))
+
+    @cached_property
+    def in_messages(self) -> Locations:
+        """The buffers of non-blocking and persistent messages."""
+        return frozenset(location for location, _ in self._solved([self._constraints.in_messages]))
+
+    def may_alias(self, some: Locations, others: Locations) -> bool:
+        return any_overlap(some, others) or any(
+            any(location.is_foreign for location in a) and any_overlap(b, self.exposed)
+            for a, b in ((some, others), (others, some))
+        )
+
+    def _nodes(self, function: FunctionId, path: AccessPath) -> Iterator[Node]:
+        for calls in self._constraints.contexts[function]:
+            yield self._constraints.address(path, function, calls)
+
+    def _pointees(self, function: FunctionId, path: AccessPath) -> frozenset[tuple[Location, bool]]:
+        if (function, path) not in self._known:
+            self._known[function, path] = self._solved(list(self._nodes(function, path)))
+        return self._known[function, path]
+
+    def _solved(self, nodes: list[Node]) -> frozenset[tuple[Location, bool]]:
+        self._constraints.solve()
+        return frozenset(
+            (location, shifted)
+            for node in nodes
+            for first, shifted in self._solver.pointees(node)
+            for location in self._with_moves([first])
+        )
+
+    def _with_moves(self, locations: Iterable[Location]) -> Locations:
+        """Allocatables between which `move_alloc` passes storage each stand for all."""
+        found = list(dict.fromkeys(locations))
+        for location in found if self._moves else ():
+            for start, partners in self._moves.items():
+                if start.contains(location):
+                    rest = location.members[len(start.members) :]
+                    moved = (Location(p.object, (*p.members, *rest)) for p in partners)
+                    found += [
+                        m for m in moved if m not in found and len(m.members) <= DEEPEST_MEMBER
+                    ]
+        return frozenset(found)
+
+    @cached_property
+    def _moves(self) -> dict[Location, set[Location]]:
+        partners = defaultdict(set)
+        for pair in self._constraints.moves:
+            ends = [location for node in pair for location, _ in self._solver.pointees(node)]
+            for location in ends:
+                partners[location].update(ends)
+        return partners
