@@ -23,7 +23,7 @@ def read_c(compile: Compile) -> Reading:
     if compile.source.suffix == ".i" or compile.flags[-2:] == ("-x", "cpp-output"):
         text = decode_source(compile.source.read_bytes())
     else:
-        text = preprocess(compile, ["-include", str(_PROBE)])
+        text = preprocess(compile, ["-dD", "-include", str(_PROBE)])
     options = c_options(compile.flags, text)
     unit = c.translate(_ANSWER.sub("", text, count=1), compile.source, compile.directory, options)
     marked = marked_files(text, compile.directory)

@@ -1,4 +1,4 @@
-"""The C front end: the compiler's preprocessed output in, IR out.
+"""The C front end: the compiler's preprocessed output (`-E -dD`) in, IR out.
 
 `preprocessed` reads the line markers, and `externals` cuts the text into declarations and keeps
 those that matter. Each is scrubbed and parsed alone, so a failure costs that one. `unit` then

@@ -1,6 +1,6 @@
 """Matches a stretch of the user's tokens with what the preprocessor made of it.
 
-The macros' definitions are not at hand. So the saved text is taken as a pattern, in which a name
+The preprocessor is not run again. The saved text is taken as a pattern, in which a name
 that is gone from the output, with its arguments if it has any, stands for any run of tokens. A
 wrong match can only misplace a span: the IR's meaning does not depend on it.
 """

@@ -7,6 +7,7 @@ from hmppbuild import ir
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
+from hmppbuild.ir.walk import operands_of
 
 _OPERATORS = {item.value: item for item in ir.Operator}
 _COMPARISONS: dict[str, Callable[[int, int], int]] = {
@@ -42,6 +43,15 @@ def constant(value: int, type_: c.Arithmetic) -> Operand:
     return Operand(wrapped(value, type_.lowered), type_)
 
 
+def _folded(value: int, type_: c.Arithmetic, operation: ir.Unary | ir.Binary) -> Operand:
+    """Keep the operation if it has a name in it, and gives this value even in `int`."""
+    result = wrapped(value, type_.lowered)
+    has_name = any(isinstance(each, ir.Integer) and each.written for each in operands_of(operation))
+    if has_name and result.value == value and abs(value) < 2**31:
+        result = ir.Integer(value, result.type, operation)
+    return Operand(result, type_)
+
+
 def wrapped(value: int, type_: ir.Type) -> ir.Integer:
     if isinstance(type_, ir.IntegerType):
         half = 1 << (8 * type_.size - 1) if type_.signed else 0
@@ -54,7 +64,9 @@ def retyped(expression: ir.Expression, type_: ir.Type) -> ir.Expression:
         return expression
     if isinstance(expression, ir.Integer):
         if isinstance(type_, ir.IntegerType | ir.BooleanType):
-            return wrapped(expression.value, type_)
+            result = wrapped(expression.value, type_)
+            is_same = expression.written and result.value == expression.value
+            return ir.Integer(result.value, type_, expression.written) if is_same else result
         if isinstance(type_, ir.PointerType) and expression.value == 0:
             return ir.Integer(0, type_)
     # A pointer that passes through another pointer type is not changed by it.
@@ -115,7 +127,8 @@ def unary(cx: CContext, symbol: str, value: Operand) -> Operand:
     if symbol == "+":
         return value
     if isinstance(operand, ir.Integer):
-        return constant(-operand.value if symbol == "-" else ~operand.value, type_)
+        operation = ir.Unary(ir.UnaryOperator(symbol), operand, operand.type)
+        return _folded(-operand.value if symbol == "-" else ~operand.value, type_, operation)
     if symbol == "~" and c.is_complex(type_):
         return Operand(ir.Intrinsic("conj", (operand,), operand.type), type_)
     if symbol == "-" and _wraps(cx, type_):
@@ -160,7 +173,9 @@ def _apply(
         )
         if not is_undefined:
             value = _FOLDS[symbol](one.value, other.value)
-            return constant(value, cx.target.int if is_comparison else type_)
+            if is_comparison:
+                return constant(value, cx.target.int)
+            return _folded(value, type_, ir.Binary(_OPERATORS[symbol], one, other, type_.lowered))
     if is_comparison:
         return Operand(ir.Binary(_OPERATORS[symbol], one, other, ir.BOOLEAN), cx.target.int)
     if symbol in ("+", "-", "*", "<<") and _wraps(cx, type_):

@@ -12,7 +12,7 @@ from hmppbuild.frontend.c.nodes import Extent, Node
 from hmppbuild.frontend.c.options import COptions
 from hmppbuild.frontend.c.preprocessed import Preprocessed
 from hmppbuild.frontend.c.spans import CSpans
-from hmppbuild.frontend.c.symbols import CScope, Object, SymbolTable, Typedef
+from hmppbuild.frontend.c.symbols import CScope, Object, Symbol, SymbolTable, Typedef
 from hmppbuild.frontend.c.target import Target
 from hmppbuild.frontend.c.tokens import Token
 
@@ -60,6 +60,8 @@ class FunctionState:
     jumps: set[str] = field(default_factory=set)
     taken_labels: list[str] = field(default_factory=list)
     has_computed_goto: bool = False
+    locals: list[tuple[str, Symbol, ir.Span | None]] = field(default_factory=list)
+    """Its parameters and all that its blocks declare, each with where it holds."""
 
     def new_id(self) -> int:
         self.ids += 1
@@ -76,6 +78,7 @@ class CContext(ABC):
         built_in = self.target.built_in_typedefs()
         self.file_scope = CScope(CScope(None, {name: Typedef(built_in[name]) for name in built_in}))
         self.functions: list[ir.Function] = []
+        self.frames: dict[str, FunctionState] = {}
         self.statics: dict[str, ir.StaticVariable] = {}
         self.defined_tags: dict[Node, c.Type] = {}
         """The type that each struct, union or enum body gave."""
@@ -118,8 +121,9 @@ class CContext(ABC):
         self.block = outer
 
     @contextmanager
-    def scoped(self) -> Iterator[None]:
-        self.scope = CScope(outer := self.scope)
+    def scoped(self, extent: Extent | None = None) -> Iterator[None]:
+        outer = self.scope
+        self.scope = CScope(outer, end=extent[1] if extent else outer.end)
         cleanups = len(self.frame.cleanups)
         yield
         self.block += self.frame.cleanups[cleanups:]

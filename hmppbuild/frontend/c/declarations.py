@@ -5,7 +5,7 @@ from dataclasses import replace
 from pycparser import c_ast
 
 from hmppbuild import ir
-from hmppbuild.frontend.c import arithmetic, declarators, initialisers, places
+from hmppbuild.frontend.c import arithmetic, declarators, initialisers, naming, places
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.context import CContext, Operand
 from hmppbuild.frontend.c.failure import UnreadableError
@@ -17,6 +17,13 @@ _CALLED_UNSEEN = frozenset(["constructor", "destructor", "interrupt", "section",
 
 def declare(cx: CContext, node: Node) -> None:
     """Lower a declaration. At file scope, `note_static` must follow for a variable."""
+    known = len(cx.scope.names)
+    _declare(cx, node)
+    if cx.scope is not cx.file_scope:
+        naming.note_locals(cx, node, list(cx.scope.names)[known:])
+
+
+def _declare(cx: CContext, node: Node) -> None:
     if node.name is None:
         if isinstance(node.type, c_ast.Struct | c_ast.Union) and node.type.decls is None:
             declarators.declare_tag(cx, node.type)

@@ -106,7 +106,7 @@ def _extent(cx: CContext, node: Node) -> ir.Expression | None:
     extent = arithmetic.subscript(cx, places.value(cx, node))
     if isinstance(extent, ir.Integer):
         # One type for all, or `a[4]` and `a[4u]` would differ.
-        return ir.Integer(extent.value, ir.INT if extent.value < 2**31 else ir.LONG)
+        return ir.Integer(extent.value, ir.INT if extent.value < 2**31 else ir.LONG, extent.written)
     return None if cx.in_prototype else extent
 
 
@@ -225,7 +225,12 @@ def _enumeration(cx: CContext, node: Node) -> c.Type:
             values.append(number := new.expression.value)
             type_ = target.holding(number, number, 4, number < 2**31)
         previous = arithmetic.converted(new, type_)
-        cx.scope.names[item.name] = Enumerator(previous.expression, type_)
+        value = previous.expression
+        if isinstance(value, ir.Integer):
+            file, line = cx.unit.places[cx.tokens[node.coord[0]].row]
+            name = ir.NamedConstant(f"{file}:{line}:{item.name}={value.value}", item.name)
+            value = ir.Integer(value.value, value.type, name)
+        cx.scope.names[item.name] = Enumerator(value, type_)
     is_short = cx.options.short_enums or any(item.name == "packed" for item in node.attributes)
     low, high = min(values, default=0), max(values, default=0)
     whole = cx.defined_tags[node] = target.holding(low, high, 1 if is_short else 4, low < 0)

@@ -16,7 +16,7 @@ from hmppbuild.frontend.c.preprocessed import Preprocessed
 from hmppbuild.frontend.c.spans import CSpans
 from hmppbuild.frontend.c.tokens import Token, closer, is_word, printable
 from hmppbuild.frontend.directives import scanning
-from hmppbuild.frontend.directives.attaching import attach
+from hmppbuild.frontend.directives.attaching import ClauseReader, attach
 from hmppbuild.frontend.directives.branches import MENTION, Branches
 from hmppbuild.frontend.directives.subjects import governs_code, governs_declaration
 
@@ -28,7 +28,12 @@ _Placed = tuple[int, ir.Directive]
 
 
 def with_directives(
-    unit: ir.Unit, text: str, preprocessed: Preprocessed, spans: CSpans, own: Sequence[_Own]
+    unit: ir.Unit,
+    text: str,
+    preprocessed: Preprocessed,
+    spans: CSpans,
+    own: Sequence[_Own],
+    read: ClauseReader,
 ) -> ir.Unit:
     """`text` is the preprocessor's output, and `own` the user's declarations in order."""
     reader = _PragmaReader(preprocessed, spans)
@@ -37,7 +42,7 @@ def with_directives(
     for file in with_code:
         placed += reader.dropped(file)
     if not placed:
-        return attach(unit, (), reader.left_out)
+        return attach(unit, (), reader.left_out, read)
     # A header may make its variables `threadprivate`.
     for file in dict.fromkeys(external.file for _, external in own):
         placed += () if file in with_code else reader.dropped(file)
@@ -45,7 +50,7 @@ def with_directives(
     subjects = _CSubjects(preprocessed, spans, [each for each in own if each[0]])
     bound = [subjects.bind(directive, row) for row, directive in placed]
     ranks = {number: rank for number, (_, rank) in enumerate(bound) if rank}
-    return attach(unit, [directive for directive, _ in bound], reader.left_out, ranks)
+    return attach(unit, [directive for directive, _ in bound], reader.left_out, read, ranks)
 
 
 class _PragmaReader:

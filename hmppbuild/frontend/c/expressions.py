@@ -239,7 +239,7 @@ def generic_selection(cx: CContext, node: Node, is_used: bool) -> Operand:
 def statement_expression(cx: CContext, node: StatementExpression, is_used: bool) -> Operand:
     *items, last = node.items or [None]
     result = NOTHING
-    with cx.scoped():
+    with cx.scoped(node.coord):
         for item in items:
             cx.statement(item)
         while isinstance(last, c_ast.Label):

@@ -28,6 +28,7 @@ _PROTOTYPE = re.compile(
 )
 _ONLY_IF_USED = re.compile(r"\b(?:static|_*inline_*)\b")
 _HAS_EFFECTS = re.compile(r"=|alias|asm|ifunc|weak|structor|used")
+_ENUMERATION = re.compile(r"\benum\b[\w\s]*\{")
 _DECORATIONS = frozenset(
     ["__attribute__", "__attribute", "__asm__", "__asm", "asm", "_Alignas", "__declspec"]
 )
@@ -64,7 +65,7 @@ def needed_externals(unit: Preprocessed, source: str) -> list[External]:
         if (
             exported
             or external.file == source
-            or (not external.is_system and (external.body or _HAS_EFFECTS.search(head)))
+            or (not external.is_system and (external.body or _is_of_interest(head)))
         ):
             pending.append(external)
         elif prototype := _PROTOTYPE.fullmatch(head):
@@ -83,6 +84,12 @@ def needed_externals(unit: Preprocessed, source: str) -> list[External]:
             pending += [other for other in found if other not in needed]
             needed.update(found)
     return [external for external in externals if external in needed]
+
+
+def _is_of_interest(head: str) -> bool:
+    """Variables and enumerators count even if unused, since a patch may come to name them."""
+    is_variable = not ("(" in head or "{" in head or "typedef" in head)
+    return is_variable or bool(_HAS_EFFECTS.search(head) or _ENUMERATION.search(head))
 
 
 def declared_names(values: list[str]) -> list[str]:

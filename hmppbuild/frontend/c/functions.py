@@ -3,7 +3,7 @@
 from pycparser import c_ast
 
 from hmppbuild import ir
-from hmppbuild.frontend.c import declarations, declarators, statements
+from hmppbuild.frontend.c import declarations, declarators, naming, statements
 from hmppbuild.frontend.c import types as c
 from hmppbuild.frontend.c.context import CContext, FunctionState
 from hmppbuild.frontend.c.failure import UnreadableError
@@ -39,13 +39,15 @@ def define(cx: CContext, node: Node, routine: FunctionSymbol) -> None:
         frame.result = cx.local("<result>", routine.type.result, ir.Storage.TEMPORARY)
     with cx.collecting() as body, cx.scoped():
         parameters = _parameters(cx, node)
+        frame.locals += [(name, symbol, None) for name, symbol in cx.scope.names.items()]
         cx.statement(node.body)
         if frame.has_computed_goto:
             statements.dispatch(cx, cx.span((last, last)))
     if missing := frame.jumps - frame.labels:
         name = min(missing).partition("#")[0]
         raise UnreadableError(f"it jumps to `{name}`, which is no label of the same function")
-    cx.frame = outer
+    scopes = (naming.local_scope(cx),)
+    cx.frame, cx.frames[routine.key] = outer, frame
     result = cx.symbols.variable(frame.result) if frame.result else None
     cx.functions.append(
         ir.Function(
@@ -57,6 +59,7 @@ def define(cx: CContext, node: Node, routine: FunctionSymbol) -> None:
             tuple(body),
             routine.is_internal,
             routine.is_replaceable,
+            scopes=scopes,
         )
     )
 

@@ -39,6 +39,14 @@ class ExpressionGrammar(CParser):  # type: ignore[misc]
         self.statement_expressions = []
         self._at = 0
 
+    def expression(self, tokens: list[Token]) -> Node:
+        """Parse tokens that hold one expression, with the typedefs of the file's scope."""
+        self._start(tokens)
+        del self._scope_stack[2:]
+        node = self._parse_conditional_expression()
+        self._expect("END")
+        return node
+
     def _add_typedef_name(self, name: str, coord: Extent | None) -> None:
         self._typedef_names.add(name)
         self._scope_stack[-1][name] = True

@@ -17,7 +17,7 @@ _KINDS = {"for": ir.LoopKind.FOR, "while": ir.LoopKind.WHILE, "do": ir.LoopKind.
 
 
 def loop(cx: CContext, node: Node) -> None:
-    with cx.scoped():
+    with cx.scoped(node.coord):
         with cx.collecting() as start:
             cx.statement(getattr(node, "init", None))
         with cx.collecting() as before:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from pycparser import c_ast
 
+from hmppbuild import ir
 from hmppbuild.frontend.c import (
     builtins,
     declarations,
@@ -12,6 +13,7 @@ from hmppbuild.frontend.c import (
     functions,
     initialisers,
     loops,
+    naming,
     nodes,
     places,
     statements,
@@ -75,6 +77,8 @@ class Lowering(CContext):
         else:
             raise UnreadableError("a type or a range stands where a value should")
         self.depth -= 1
+        if type(value := operand.expression) is ir.Integer:
+            return operand._replace(expression=naming.with_macros_name(self, node, value))
         return operand
 
     def statement(self, node: Node) -> None:

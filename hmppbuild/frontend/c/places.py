@@ -44,7 +44,10 @@ def element(cx: CContext, node: Node) -> Operand:
     base, index = cx.operand(node.name), cx.operand(node.subscript)
     if isinstance(index.type, c.CArray | c.Pointer):
         base, index = index, base
-    span = cx.span(node.coord, spelt=True)
+    return subscripted(cx, base, index, cx.span(node.coord, spelt=True))
+
+
+def subscripted(cx: CContext, base: Operand, index: Operand, span: ir.Span) -> Operand:
     index = read(cx, index)
     if isinstance(base.type, c.CArray) and base.is_place:
         return _indexed(base, base.type, arithmetic.subscript(cx, index), span)
@@ -125,7 +128,8 @@ def read(cx: CContext, operand: Operand) -> Operand:
     root = _root(cx, place)
     _guard(cx, place, type_, root)
     if root and root.value and not root.hazard:
-        return Operand(root.value, c.unqualified(type_))
+        name = ir.NamedConstant(root.key, root.name)
+        return Operand(ir.Integer(root.value.value, root.value.type, name), c.unqualified(type_))
     value_type = _value_type(cx, operand)
     return Operand(
         place if value_type is type_ else arithmetic.retyped(place, c.lowered(value_type)),

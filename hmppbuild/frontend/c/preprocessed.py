@@ -7,6 +7,7 @@ from itertools import accumulate
 from operator import attrgetter
 from pathlib import Path
 
+from hmppbuild.frontend.c.macros import Macros
 from hmppbuild.frontend.c.tokens import COMMENT, QUOTED, TOKEN, Token, canonical
 from hmppbuild.paths import absolute
 
@@ -26,6 +27,7 @@ class Preprocessed:
         self.renamed: dict[str, str] = {}
         self.relaxes_aliasing = "no-strict-aliasing" in text
         """An `optimize` pragma or attribute may have turned strict aliasing off."""
+        self.macros = Macros()
         self._directory = directory
         self._paths: dict[str, str] = {}
         self._packing = [False]
@@ -78,7 +80,10 @@ class Preprocessed:
             if "#" not in text or not text.lstrip().startswith("#"):
                 continue
             self.rows[row] = ""
-            if marker := _MARKER.match(text):
+            if text.startswith(("#define", "#undef")):
+                is_built_in = file in self.system_files or file.endswith("<built-in>")
+                self.macros.read(row, text, not is_built_in)
+            elif marker := _MARKER.match(text):
                 line = int(marker[1])
                 if marker[2] is not None:
                     file = self._path(marker[2])

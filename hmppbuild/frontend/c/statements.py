@@ -16,7 +16,7 @@ _DISPATCH = "<computed goto>"
 
 
 def compound(cx: CContext, node: Node) -> None:
-    with cx.scoped():
+    with cx.scoped(node.coord):
         for item in node.block_items or ():
             cx.statement(item)
 

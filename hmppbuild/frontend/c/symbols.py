@@ -64,6 +64,8 @@ class CScope:
     tags: dict[str, c.Type] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """Those declared with `__label__`, and their unique names."""
+    end: int = 0
+    """The last token of a block."""
 
     def find(self, name: str) -> Symbol | None:
         scope: CScope | None = self

@@ -7,13 +7,15 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from pycparser import c_ast
 
 from hmppbuild import ir
-from hmppbuild.frontend.c import declarations, functions, recovery
+from hmppbuild.frontend.c import declarations, functions, naming, recovery
 from hmppbuild.frontend.c import types as c
+from hmppbuild.frontend.c.clauses import CClauseReader
 from hmppbuild.frontend.c.directives import with_directives
 from hmppbuild.frontend.c.externals import External, needed_externals
 from hmppbuild.frontend.c.failure import DEPTH_LIMIT, cause_of
@@ -68,6 +70,8 @@ class _Declared:
     nodes: list[Node] = field(default_factory=list)
     routine: FunctionSymbol | None = None
     failure: str | None = None
+    names: list[str] = field(default_factory=list)
+    """Those that it is the first to declare."""
     statements: dict[Extent, bool] = field(default_factory=dict)
     statement_expressions: list[Extent] = field(default_factory=list)
 
@@ -79,13 +83,23 @@ class _Translation:
         self._cx = Lowering(unit, source, options)
         self._parser = Parser(self._cx.target.built_in_typedefs())
         self._gaps: list[ir.Gap] = []
+        self._scopes: list[ir.Scope] = []
+        """What the file has declared so far."""
 
     def run(self, text: str) -> ir.Unit:
         cx = self._cx
         declared = [self._declare(item) for item in needed_externals(self._unit, self._source)]
         self._weaken()
         cx.symbols.settle_linkage()
+        # Functions and types have no keys, so it does no harm to bind them from the start.
+        keys = {name: naming.key_of(symbol) for name, symbol in cx.file_scope.names.items()}
+        self._scopes.append(tuple(ir.Binding(name, "") for name in keys if not keys[name]))
+        unscoped: list[ir.Binding] = []
         for item in declared:
+            unscoped += (ir.Binding(name, keys[name]) for name in item.names if keys[name])
+            if unscoped and item.routine:
+                self._scopes.append(tuple(unscoped))
+                unscoped.clear()
             if item.tokens and not item.external.is_system:
                 self._define(item)
             elif item.external.body or any(token.value == "=" for token in item.tokens):
@@ -106,7 +120,10 @@ class _Translation:
             ),
         )
         own = [(each.tokens, each.external) for each in declared if not each.external.is_system]
-        return with_directives(unit, text, self._unit, cx.spans, own)
+        clauses = CClauseReader(cx, self._parser)
+        unit = with_directives(unit, text, self._unit, cx.spans, own, clauses.read)
+        cx.symbols.finish()  # A clause may be the first to name a variable.
+        return unit
 
     def _declare(self, external: External, head_only: bool = False) -> _Declared:
         cx = self._cx
@@ -118,6 +135,7 @@ class _Translation:
         scrubbed = scrub(tokens, cx.options.standard)
         item = _Declared(external, scrubbed.tokens)
         cx.start(item.tokens, external.is_system)
+        known = len(cx.file_scope.names)
         try:
             item.nodes = self._parser.declarations(scrubbed)
             item.statements = self._parser.statements
@@ -134,6 +152,7 @@ class _Translation:
                 self._declare(external, head_only=True)
                 cx.start(item.tokens, is_system=False)
                 item.routine = recovery.guess_routine(cx)
+        item.names += islice(reversed(cx.file_scope.names), len(cx.file_scope.names) - known)
         return item
 
     def _weaken(self) -> None:
@@ -168,7 +187,9 @@ class _Translation:
             if item.routine:
                 functions.define(cx, node, item.routine)
                 layout = function_layout(cx, item.statements, item.statement_expressions)
-                cx.functions[-1] = replace(cx.functions[-1], layout=layout)
+                macros = self._unit.macros.scopes(item.tokens[0].row, item.tokens[-1].row)
+                scopes = (*self._scopes, *cx.functions[-1].scopes, *macros)
+                cx.functions[-1] = replace(cx.functions[-1], layout=layout, scopes=scopes)
             elif isinstance(node, c_ast.Decl):
                 variable = cx.symbols.linked.get(node.name)
                 if isinstance(variable, Object):

@@ -1,12 +1,14 @@
 """Hands directives that have their subjects to a unit's functions and loops."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.ir.source import starts_within
 
+ClauseReader = Callable[[ir.Argument, ir.Span, str | None], ir.Argument]
+"""Gives an argument its `value` and `section`, from its directive's span and function's key."""
 _Start = tuple[str, int, int]
 
 
@@ -14,6 +16,7 @@ def attach(
     unit: ir.Unit,
     directives: Sequence[ir.Directive],
     left_out: Sequence[ir.Span],
+    read: ClauseReader,
     ranks: Mapping[int, int] | None = None,
 ) -> ir.Unit:
     """All loops of a macro start at one place. `ranks` says which of them a directive is for, by
@@ -32,7 +35,7 @@ def attach(
     owned: dict[str | None, list[tuple[ir.Directive, int]]] = defaultdict(list)
     for number, directive in enumerate(directives):
         key = owner(directive.governs or directive.span)
-        owned[key].append((directive, (ranks or {}).get(number, 0)))
+        owned[key].append((_resolved(directive, key, read), (ranks or {}).get(number, 0)))
     hidden: dict[str | None, list[ir.Span]] = defaultdict(list)
     for span in left_out:
         hidden[owner(span)].append(span)
@@ -48,6 +51,16 @@ def attach(
         for function in unit.functions
     )
     return replace(unit, functions=functions, directives=tuple(each for each, _ in owned[None]))
+
+
+def _resolved(directive: ir.Directive, function: str | None, read: ClauseReader) -> ir.Directive:
+    if directive.model is ir.Model.HMPP and directive.construct != "region":
+        return directive  # Its clauses name a codelet's parameters.
+    clauses = (
+        replace(each, arguments=tuple(read(x, directive.span, function) for x in each.arguments))
+        for each in directive.clauses
+    )
+    return replace(directive, clauses=tuple(clauses))
 
 
 def _start(span: ir.Span) -> _Start:

@@ -384,6 +384,8 @@ class SourceFile:
     """As for `ir.Function`."""
     neighbours: tuple[tuple[StatementText, StatementText], ...] = ()
     """The statements that a semicolon joins, in pairs."""
+    clause_arguments: tuple[tuple[str, Node], ...] = ()
+    """Each text in the directives' clauses that is an expression, with its syntax."""
 
     @property
     def defines(self) -> tuple[str, ...]:

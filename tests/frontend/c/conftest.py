@@ -18,7 +18,7 @@ def lower(tmp_path):
             data = source if isinstance(source, bytes) else source.encode()
             source = Path("main.c")
             (tmp_path / source).write_bytes(data)
-        command = [compiler, *flags, "-E", source]
+        command = [compiler, *flags, "-E", "-dD", source]
         output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
         text = output.decode("utf-8", "surrogateescape")
         unit = translate(text, source, tmp_path, COptions(**options))

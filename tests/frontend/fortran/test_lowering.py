@@ -127,14 +127,14 @@ def test_modules_are_looked_up_only_as_they_are_needed():
     class Modules(dict):
         def get(self, name):
             asked.append(name)
-            return self[name]
+            return super().get(name)
 
     modules = Modules({each.name: each for f in (kinds, grid) for each in fortran.interfaces(f)})
     file = parse("subroutine s\nuse grid, only: v => u\nuse other, only: x\nv = 0\nend")
     variable = variables(fortran.lower(file, modules))["v"]
     assert (file.uses, grid.defines) == (("grid", "other"), ("grid",))
     assert (variable.key, type_text(variable.type)) == ("__grid_MOD_u", "r8[1;8]")
-    assert asked == ["grid", "kinds"]
+    assert asked == ["grid", "kinds", "other"]
 
 
 def test_a_kind_from_an_unseen_module_turns_strict_aliasing_off():

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from hmppbuild import ir
 from hmppbuild.ir import Operator
+from hmppbuild.ir.arithmetic import constants_in, plain_number
 
 ZERO = ir.Integer(0, ir.INT)
 ONE = ir.Integer(1, ir.INT)
@@ -62,7 +63,7 @@ def convert(expression: ir.Expression, type_: ir.Type) -> ir.Expression:
     if expression.type == type_:
         return expression
     if isinstance(expression, ir.Integer) and _fits(expression.value, type_):
-        return ir.Integer(expression.value, type_)
+        return ir.Integer(expression.value, type_, expression.written)
     return ir.Convert(expression, type_)
 
 
@@ -97,13 +98,15 @@ def binary(op: Operator, left: ir.Expression, right: ir.Expression) -> ir.Expres
         except ArithmeticError:
             return ir.Binary(op, left, right, type_)
         if _fits(value, type_):
-            return ir.Integer(value, type_)
+            has_name = (left.written or right.written) and isinstance(type_, ir.IntegerType)
+            return ir.Integer(value, type_, ir.Binary(op, left, right, type_) if has_name else None)
     return ir.Binary(op, left, right, type_)
 
 
 def negate(operand: ir.Expression) -> ir.Expression:
     if isinstance(operand, ir.Integer):
-        return ir.Integer(-operand.value, operand.type)
+        written = operand.written and ir.Unary(ir.UnaryOperator.NEGATE, operand, operand.type)
+        return ir.Integer(-operand.value, operand.type, written)
     if isinstance(operand, ir.Literal) and operand.text[:1].isdigit():
         return ir.Literal(f"-{operand.text}", operand.type)
     return ir.Unary(ir.UnaryOperator.NEGATE, operand, operand.type)
@@ -123,15 +126,15 @@ def select(condition: ir.Expression, then: ir.Expression, other: ir.Expression) 
 
 def add(left: ir.Expression, right: ir.Expression) -> ir.Expression:
     """For the sums that we make ourselves, which are not to count as the user's operations."""
-    if constant_of(left) == 0:
+    if plain_number(left) == 0:
         return right
     if isinstance(right, ir.Integer) and right.value < 0:
         return binary(Operator.SUBTRACT, left, negate(right))
-    return left if constant_of(right) == 0 else binary(Operator.ADD, left, right)
+    return left if plain_number(right) == 0 else binary(Operator.ADD, left, right)
 
 
 def subtract(left: ir.Expression, right: ir.Expression) -> ir.Expression:
-    if left == right:
+    if left == right and [*constants_in(left)] == [*constants_in(right)]:
         return ZERO
     if isinstance(right, ir.Integer) and right.value <= 0:
         return add(left, negate(right))
@@ -139,9 +142,9 @@ def subtract(left: ir.Expression, right: ir.Expression) -> ir.Expression:
 
 
 def multiply(left: ir.Expression, right: ir.Expression) -> ir.Expression:
-    if constant_of(left) == 1:
+    if plain_number(left) == 1:
         return right
-    return left if constant_of(right) == 1 else binary(Operator.MULTIPLY, left, right)
+    return left if plain_number(right) == 1 else binary(Operator.MULTIPLY, left, right)
 
 
 def is_set(pointer: ir.Expression) -> ir.Expression:

@@ -40,6 +40,8 @@ class ProcedureState:
     assigned: set[str] = field(default_factory=set)
     """The labels that ASSIGN statements name."""
     enclosing: list[Enclosing] = field(default_factory=list)
+    constructs: list[tuple[ir.Span, tuple[str, ...] | FortranScope]] = field(default_factory=list)
+    """The bodies that have names of their own, outermost first: those names, or a BLOCK's scope."""
 
 
 class FortranContext:
@@ -74,6 +76,14 @@ class FortranContext:
     @property
     def header(self) -> ir.Span:
         return self.scope.program.spans.of(self.origin, 0, 0)
+
+    def note_names(
+        self, construct: syntax.Construct, names: tuple[str, ...] | FortranScope
+    ) -> None:
+        """Record the names that hold from after the current statement to a construct's end."""
+        head = self.span
+        body = ir.Span(head.file, head.end_line, head.end_column, construct.end_line)
+        self.frame.constructs.append((body, names))
 
     def emit(self, statement: ir.Statement) -> None:
         self.block.append(statement)

@@ -163,7 +163,7 @@ def _implied_routine(scope: FortranScope, entity: syntax.Entity) -> ProcedureSym
     return replace(routine, key=key)
 
 
-def _key(scope: FortranScope, entity: syntax.Entity) -> str:
+def key_of(scope: FortranScope, entity: syntax.Entity) -> str:
     if not isinstance(scope.unit, syntax.Module):
         # Each main program has the same key, and variables of its own.
         is_main = scope.prefix.startswith("MAIN__")
@@ -216,7 +216,7 @@ def _data(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> DataObj
         storage = ir.Storage.AUTOMATIC
     is_bound = entity.binding is not None and not is_dummy
     variable = ir.Variable(
-        _key(scope, entity),
+        key_of(scope, entity),
         name,
         type_,
         storage,
@@ -248,10 +248,14 @@ def _constant(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> Sym
         if isinstance(folded, ir.Literal) and folded.type == ir.INT:  # Such as `mpi_real8`.
             return Alias(scalar(folded, typing))
         if isinstance(folded, ir.Integer):
-            return Alias(scalar(folded, typing))
+            key = key_of(scope, entity)
+            if not isinstance(scope.unit, syntax.Module):
+                # It is the same constant in each procedure that includes its file.
+                key = f"{entity.origin.file}:{entity.origin.line}:{entity.name}={folded.value}"
+            return Alias(scalar(folded, typing), key=key)
         if isinstance(typing.type, ir.FloatType) or typing.is_character:
             inner = folded.operand if isinstance(folded, ir.Convert) else folded
-            text = str(inner.value) if isinstance(inner, ir.Integer) else _key(scope, entity)
+            text = str(inner.value) if isinstance(inner, ir.Integer) else key_of(scope, entity)
             text = inner.text if isinstance(inner, ir.Literal) else text
             return Alias(scalar(ir.Literal(text, typing.type), typing))
     elements: tuple[ir.Expression, ...] = ()
@@ -260,6 +264,6 @@ def _constant(scope: FortranScope, entity: syntax.Entity, typing: Typing) -> Sym
     type_ = typings.type_of(scope, entity, typing, is_dummy=False)
     if elements and isinstance(type_, ir.ArrayType):
         type_ = replace(type_, extent=ir.Integer(len(elements), ir.INT))
-    key = _key(scope, entity)
+    key = key_of(scope, entity)
     variable = ir.Variable(key, entity.name, type_, ir.Storage.STATIC, constant=True)
     return DataObject(variable, typing, frozenset(entity.attributes), elements)

@@ -18,6 +18,7 @@ def block(context: FortranContext, construct: syntax.Construct) -> None:
     assert construct.specification
     scope = context.scope.block(construct.specification)
     scope.program.lowered.append(scope)
+    context.note_names(construct, scope)
     inner = FortranContext(scope, context.origin)
     # What the BLOCK does not declare may be an enclosing construct's name, in its bounds too.
     for name, symbol in context.names.items():

@@ -244,6 +244,19 @@ class FortranScope:
             self._visible[key] = symbol
         return self._visible[key]
 
+    def own_names(self) -> list[str]:
+        """The names that it declares, be it implicitly. Each hides the host's and the modules'."""
+        groups = (*self.specification.generics, *self.specification.namelists)
+        names = [name for name, entity in self.entities.items() if _declares(entity)]
+        names += (name for name, symbol in self._own.items() if symbol)
+        names += (*self.dummies, *self.results, *self.procedures, *self._types, *self._unread)
+        return [*dict.fromkeys(names + [group.name for group in groups])]
+
+    @property
+    def may_hide_any(self) -> bool:
+        """A module or an included file that was not seen may declare any name here."""
+        return isinstance(self._local("any name", frozenset()), Foreign)
+
     def is_public(self, name: str) -> bool:
         attributes = entity.attributes if (entity := self.entities.get(name)) else ()
         return "public" in attributes or "private" not in (
@@ -272,7 +285,7 @@ class FortranScope:
     def _declare(self, name: str) -> Symbol | None:
         entity = self.entities.get(name)
         is_argument = name in self.dummies or name in self.results
-        is_entity = entity and (entity.type or entity.shape or set(entity.attributes) - _QUALIFIERS)
+        is_entity = entity and _declares(entity)
         if name in self._unread and (is_argument or is_entity or name in self._types):
             return entities.tainted(self, name, self._unread[name])
         if name in self._types:
@@ -318,6 +331,10 @@ class FortranScope:
         symbol = self._visible[name]
         assert symbol
         return symbol
+
+
+def _declares(entity: syntax.Entity) -> bool:
+    return bool(entity.type or entity.shape or set(entity.attributes) - _QUALIFIERS)
 
 
 def _united(near: Symbol | None, far: Symbol | None) -> Symbol | None:

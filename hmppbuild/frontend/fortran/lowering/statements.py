@@ -102,6 +102,12 @@ def _construct(context: FortranContext, construct: syntax.Construct) -> None:
         Verb.ASSOCIATE: selections.associate,
         Verb.BLOCK: lifetimes.block,
     }
+    if head.verb in (Verb.ASSOCIATE, Verb.SELECT_TYPE, Verb.CONCURRENT, Verb.FORALL):
+        names = [each.index.name for each in head.controls if isinstance(each, syntax.Iteration)]
+        names += (each.name for each in head.controls if isinstance(each, syntax.Keyword))
+        local = mentions.pieces_in(*head.items)
+        names += (each.name for each in local if isinstance(each, syntax.Identifier))
+        context.note_names(construct, tuple(names))
     if head.verb in loops.KINDS or not (head.name or construct.end_label):
         return whole[head.verb](context, construct)
     number = next(context.frame.numbers)

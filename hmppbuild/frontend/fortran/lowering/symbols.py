@@ -36,6 +36,8 @@ class Alias:
 
     value: Value
     hazard: str = ""
+    key: str = ""
+    """Of a PARAMETER that is an integer or a logical, as for `ir.NamedConstant`."""
 
 
 @dataclass(frozen=True, slots=True)

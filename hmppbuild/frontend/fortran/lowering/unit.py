@@ -19,7 +19,9 @@ from hmppbuild.frontend.fortran.lowering import (
     statements,
     statics,
 )
+from hmppbuild.frontend.fortran.lowering.clauses import FortranClauseReader
 from hmppbuild.frontend.fortran.lowering.context import FortranContext
+from hmppbuild.frontend.fortran.lowering.naming import VisibleNames
 from hmppbuild.frontend.fortran.lowering.scopes import FortranScope, VisibleUnits
 from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Foreign, ProcedureSymbol
 from hmppbuild.frontend.fortran.lowering.values import Unsupported
@@ -49,8 +51,15 @@ def lower_file(file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) ->
     )
     # These resolve names that no statement uses, which must not change what is said above.
     variables = tuple(each for scope in program.lowered for each in statics.static_variables(scope))
-    unit = replace(unit, statics=variables, records=tuple(statics.record_definitions(program)))
-    return attach(unit, file.directives, file.left_out)
+    scopes = {scope.frame.key: scope for scope in program.lowered if scope.unit}
+    names = VisibleNames(program)
+    functions = [
+        replace(each, scopes=names.of_procedure(scopes[each.key])) if each.key in scopes else each
+        for each in functions
+    ]
+    records = tuple(statics.record_definitions(program))
+    unit = replace(unit, functions=tuple(functions), statics=variables, records=records)
+    return attach(unit, file.directives, file.left_out, FortranClauseReader(file, scopes).read)
 
 
 def _why_unread(statement: syntax.Statement) -> str:

@@ -12,7 +12,10 @@ from hmppbuild.frontend.directives.scanning import scan
 from hmppbuild.frontend.directives.subjects import governs_code, governs_declaration
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering.spans import FortranSpans
+from hmppbuild.frontend.fortran.parsing.expressions import read_expression
 from hmppbuild.frontend.fortran.parsing.lines import LineReader, SourceLine
+from hmppbuild.frontend.fortran.parsing.normaliser import Sentence
+from hmppbuild.frontend.fortran.parsing.phrases import NotUnderstood, Phrase
 
 _SENTINEL = re.compile(r"\$(?:omp|acc|hmpp)|[!c*]\$[\s&]", re.IGNORECASE)
 _CONDITIONAL = re.compile(r"(?:\s*!|[cC*])\$[\s&](.*)")
@@ -38,7 +41,22 @@ def with_directives(
             own = [origin for origin in origins if origin.file == name]
             directives += _FortranSubjects(file, own, hidden).bind(found)
             left_out += hidden
-    return replace(file, directives=tuple(directives), left_out=tuple(left_out))
+    texts = {x.text: None for each in directives for c in each.clauses for x in c.arguments}
+    arguments = tuple((text, node) for text in texts if (node := _expression(text)))
+    return replace(
+        file, directives=tuple(directives), left_out=tuple(left_out), clause_arguments=arguments
+    )
+
+
+def _expression(text: str) -> syntax.Node | None:
+    if not text.isascii() or "'" in text or '"' in text:
+        return None
+    offsets = [offset for offset, character in enumerate(text) if character != " "]
+    origin = syntax.StatementText("", text, (0, 0, 0))
+    try:
+        return read_expression(Phrase(Sentence("", text.replace(" ", ""), offsets, origin)))
+    except NotUnderstood:
+        return None
 
 
 def _read(
