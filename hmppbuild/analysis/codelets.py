@@ -62,7 +62,9 @@ def _globals(
     used = variables_in(*(each for statement in statements for each in expressions_of(statement)))
     for key in {call.callee for call in calls if isinstance(call.callee, str)}:
         if callee := studied.callees.describe(studied.definition.unit_id, key):
-            used |= {t.target for t in callee.effects.touches if isinstance(t.target, ir.Variable)}
+            used |= {
+                t.path.root for t in callee.effects.touches if isinstance(t.path.root, ir.Variable)
+            }
     resident = {
         name
         for each in (*unit.directives, *function.directives)

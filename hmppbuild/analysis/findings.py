@@ -120,7 +120,7 @@ class FunctionFinding:
     line: int
     end_line: int
     failure: str | None = None
-    """Why it was not analysed. Its loops are then `unknown`, unless only a rule failed."""
+    """Why it was not analysed. Its loops are then `unknown`, unless only a later step failed."""
     codelet_obstacles: tuple[str, ...] = ()
     """Why it cannot be an HMPP codelet, as clauses that start with "it". Empty if it can."""
     called_by_threads: tuple[str, ...] = ()

@@ -36,6 +36,8 @@ class Replies:
 
 @dataclass(slots=True)
 class JudgedFunction:
+    """A function's loops with their verdicts, and what it asks of the rest of the program."""
+
     loops: list[JudgedLoop]
     """The outermost."""
     failure: str | None = None
@@ -60,22 +62,32 @@ def judge_function(
     statements = list(statements_in(function.body))
     if not replies.in_full and not any(isinstance(each, ir.Loop) for each in statements):
         return JudgedFunction([])
-    looping = _looping_callees(definition, callees)
     try:
-        if first and first.execution:
-            judged = JudgedFunction([], execution=first.execution, sites=first.sites)
-        else:
-            judged = _executed(definition, callees, replies.in_full, looping)
-        execution = judged.execution
-        assert execution is not None
-        judged.answers = dict(replies.overlaps)
-        judgements = _judgements(execution, judged.answers, first)
-    except limits.LimitError as limit:
-        return _unjudged(function, str(limit))
-    except RecursionError:
-        return _unjudged(function, "its statements or expressions are nested too deeply")
+        return _judged(definition, callees, replies, first)
     except Exception as error:
-        return _unjudged(function, f"a fault in hmppbuild ({error!r}); please report it")
+        return _unjudged(function, _cause_of(error))
+
+
+def _cause_of(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "its statements or expressions are nested too deeply"
+    if isinstance(error, limits.LimitError):
+        return str(error)
+    return f"a fault in hmppbuild ({error!r}); please report it"
+
+
+def _judged(
+    definition: Definition, callees: Callees, replies: Replies, first: JudgedFunction | None
+) -> JudgedFunction:
+    function, looping = definition.function, _looping_callees(definition, callees)
+    if first and first.execution:
+        judged = JudgedFunction([], execution=first.execution, sites=first.sites)
+    else:
+        judged = _executed(definition, callees, replies.in_full, looping)
+    execution = judged.execution
+    assert execution is not None
+    judged.answers = dict(replies.overlaps)
+    judgements = _judgements(execution, judged.answers, first)
     judged.loops = _tree(function.body, 1, judgements, execution)
     for loop in (loop for outermost in judged.loops for loop in outermost.walk()):
         if loop.parallel:
@@ -88,14 +100,13 @@ def judge_function(
     return judged
 
 
-def sites_of(definition: Definition, callees: Callees) -> tuple[CallSite, ...] | None:
-    """What a function passes to those with loops, or None if that cannot be worked out."""
+def sites_of(definition: Definition, callees: Callees) -> tuple[CallSite, ...] | str:
+    """What a function passes to those with loops, or why that could not be worked out."""
     try:
         execution = _within_limit(partial(execute_for_arguments, definition, callees))
         return call_sites(execution, _looping_callees(definition, callees))
-    except Exception:
-        # The questions that hang on it stay open, which their loops report as assumptions.
-        return None
+    except Exception as error:
+        return _cause_of(error)
 
 
 def _looping_callees(definition: Definition, callees: Callees) -> set[str]:

@@ -10,9 +10,10 @@ from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.library_effects import external_effects
-from hmppbuild.analysis.ipa.summary import ArgumentTarget
+from hmppbuild.analysis.ipa.summary import is_indirect
 from hmppbuild.analysis.jumps import irregular_targets
 from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.analysis.uses import written_by
 from hmppbuild.ir.walk import blocks_of, parts_of, statements_in, subexpressions
 
 ENTRY = -1
@@ -176,28 +177,20 @@ class ReachingDefinitions:
         return all(self.is_steady(p, since) for p in parts if isinstance(p, ir.Name | ir.Member))
 
     def _written_by(self, statement: ir.Statement) -> Iterator[ir.Place]:
-        match statement:
-            case ir.Assign(target=place) | ir.Reshape(target=place) | ir.Associate(pointer=place):
-                yield place
-            case ir.Loop(control=ir.Counted(index=index)):
-                yield index
-            case ir.InputOutput(writes=places) | ir.Opaque(places=places):
-                yield from places
-            case ir.Call():
-                yield from self._written_by_call(statement)
+        yield from written_by(statement)
+        if isinstance(statement, ir.Call):
+            yield from self._written_by_call(statement)
 
     def _written_by_call(self, call: ir.Call) -> Iterator[ir.Place]:
         key = call.callee if isinstance(call.callee, str) else ""
         callee = self.callees.describe(self.definition.unit_id, key)
         unseen = external_effects(key, call.name, call.span, len(call.arguments))
         effects = callee.effects if callee else unseen
-        if call.result:
-            yield call.result
-        for target in (touch.target for touch in effects.touches if touch.write):
+        for target in (t.path.root for t in effects.touches if t.write and not is_indirect(t.path)):
             if isinstance(target, ir.Variable):
                 yield ir.Name(target, call.span)
-            elif isinstance(target, ArgumentTarget) and target.position < len(call.arguments):
-                match bare(call.arguments[target.position]):
+            elif isinstance(target, int) and target < len(call.arguments):
+                match bare(call.arguments[target]):
                     case ir.AddressOf(place=place):
                         yield place
                     case ir.Name(type=ir.PointerType(target=type_)) as pointer:

@@ -24,27 +24,22 @@ def uses_of(statement: ir.Statement) -> list[PlaceUse]:
     To take an address uses only what locates the place, so a call does not use what it passes by
     reference: its callee does. An `Opaque` may also use all that an unseen callee could.
     """
-    uses: list[PlaceUse] = []
+    shape_only = isinstance(statement, ir.Reshape) and statement.keeps_values
+    uses = [PlaceUse(place, True, shape_only) for place in written_by(statement)]
     read: tuple[ir.Expression, ...] = ()
     match statement:
         case ir.Assign():
-            uses, read = [PlaceUse(statement.target, True)], (statement.value,)
+            read = (statement.value,)
         case ir.Declare():
             read = tuple(bounds_of(statement.variable.type))
         case ir.Call(result=result):
-            uses = [PlaceUse(result, True)] if result else []
             read = tuple(part for part in expressions_of(statement) if part is not result)
         case ir.InputOutput():
-            uses, read = [PlaceUse(place, True) for place in statement.writes], statement.reads
-        case ir.Reshape():
-            uses = [PlaceUse(statement.target, True, statement.keeps_values)]
+            read = statement.reads
         case ir.Associate(target=target):
-            uses = [PlaceUse(statement.pointer, True)]
             uses += [PlaceUse(target, shape_only=True)] if target else []
-        case ir.Opaque():
-            uses, read = [PlaceUse(place, True) for place in statement.places], statement.places
-        case ir.Loop(control=ir.Counted(index=index)):
-            uses, read = [PlaceUse(index, True)], expressions_of(statement)
+        case ir.Reshape():
+            pass
         case _:
             read = expressions_of(statement)
     for use in list(uses):
@@ -52,6 +47,18 @@ def uses_of(statement: ir.Statement) -> list[PlaceUse]:
     for expression in read:
         _read(expression, uses, 0)
     return uses
+
+
+def written_by(statement: ir.Statement) -> tuple[ir.Place, ...]:
+    """The places that a statement may set."""
+    match statement:
+        case ir.Assign(target=place) | ir.Reshape(target=place) | ir.Associate(pointer=place):
+            return (place,)
+        case ir.Call(result=ir.Name() as name) | ir.Loop(control=ir.Counted(index=name)):
+            return (name,)
+        case ir.InputOutput(writes=places) | ir.Opaque(places=places):
+            return places
+    return ()
 
 
 def bounds_of(type_: ir.Type) -> list[ir.Expression]:

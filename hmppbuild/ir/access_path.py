@@ -41,7 +41,8 @@ class Source(Enum):
 class AccessPath:
     """`s->rows[i][j]` is `s`, TARGET, `rows`, TARGET, ELEMENT, TARGET, ELEMENT."""
 
-    root: Variable | e.FunctionAddress | Source
+    root: Variable | e.FunctionAddress | Source | int
+    """A number occurs only in a function's summary, for the value of its argument there."""
     steps: tuple[Move | MemberStep, ...] = ()
 
     def then(self, step: Move | MemberStep) -> "AccessPath":

@@ -11,7 +11,10 @@ from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.analysis.ipa.modref import summarise
 from hmppbuild.analysis.ipa.over_limit import within_limits
+from hmppbuild.driver.analyse.judged import judged_project
+from hmppbuild.driver.compile_db.from_paths import loose_project
 from hmppbuild.frontend.c import translate
+from hmppbuild.store.folder import ReportFolder
 
 pytestmark = pytest.mark.needs("gcc")
 SOURCE = Path(__file__).parent / "loops" / "integers.c"
@@ -101,3 +104,18 @@ def test_a_fault_of_ours_costs_one_function_and_is_recorded(definition, monkeypa
     judged = function.judge_function(definition, NoCallees(), function.Replies())
     assert "ZeroDivisionError" in judged.failure
     assert [loop.judgement.verdict for loop in judged.loops] == [Verdict.UNKNOWN] * 2
+
+
+def test_a_fault_in_a_caller_is_recorded(tmp_path, monkeypatch):
+    (source := tmp_path / "pair.c").write_text(
+        "static void copy(int n, double *a, double *b)\n"
+        "{ for (int i = 0; i < n; i++) a[i] = b[i]; }\n"
+        "double u[9], v[9];\n"
+        "void caller(void) { copy(9, u, v); copy(9, v, u); }\n"
+    )
+    monkeypatch.setattr(function, "execute_for_arguments", lambda *_: 1 / 0)
+    folder = ReportFolder(tmp_path / "report")
+    with judged_project(loose_project(folder, [source], []), folder) as judged:
+        (found,) = judged.findings
+    assert "ZeroDivisionError" in found.functions[1].failure
+    assert [loop.verdict for loop in found.loops] == [Verdict.CONDITIONAL]

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.analysis import limits
-from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
+from hmppbuild.analysis.execution.apply_summary import Summarised
 from hmppbuild.analysis.execution.copy_in_out import record_copy
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.library_calls import LibraryCallRunner
 from hmppbuild.analysis.execution.machine import Definition, Machine, Mode
 from hmppbuild.analysis.execution.places import first_element
 from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView
+from hmppbuild.analysis.execution.summary_paths import Actual
 from hmppbuild.analysis.execution.trace import CallRecord, LoopFrame
 from hmppbuild.analysis.ipa.library_effects import confined_function, library_event
 from hmppbuild.analysis.ipa.propagate import Callee
-from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Target
 from hmppbuild.analysis.reduction_patterns import function_operator
 from hmppbuild.analysis.symbolic.addresses import (
     Address,
@@ -49,7 +49,10 @@ class CallRunner:
                 self._assign(call.result, result)
         if machine.trace and machine.at_top:
             pointers = tuple(
-                first_element(a) if isinstance(a, ArrayView) else None for a in actuals
+                first_element(actual)
+                if isinstance(actual, ArrayView) and not isinstance(argument.type, ir.RecordType)
+                else None
+                for actual, argument in zip(actuals, call.arguments, strict=True)
             )
             machine.trace.calls.append(CallRecord(machine.symbols.tick(), call, pointers))
 
@@ -79,6 +82,10 @@ class CallRunner:
     def _actual(self, argument: ir.Expression) -> Actual:
         if isinstance(argument, ir.AddressOf):
             return self._evaluator.places.locate(argument.place)
+        if isinstance(argument, ir.Place) and isinstance(argument.type, ir.RecordType):
+            copied = self._evaluator.places.locate(argument)
+            self._machine.read(copied, argument.span, argument)
+            return copied
         value = self._evaluator.value(argument)
         return ArrayView(value) if isinstance(value, Address) else value
 
@@ -138,10 +145,9 @@ class CallRunner:
             return True
         if not (trial or machine.aim is Mode.ARGUMENTS):
             return False
-        if not (call.result or effects.events) and _writes_only_reals(call, callee):
-            # In C a summary's write is untyped, and may cost more values than a short callee's own.
-            return callee.has_loops or not machine.in_c
-        blind = any(isinstance(touch.target, Anywhere) for touch in effects.touches)
+        if not (call.result or effects.events) and _writes_only_reals(callee):
+            return True
+        blind = any(touch.is_blind for touch in effects.touches)
         plain = not (blind or any(event.rules_out for event in effects.events))
         return trial and callee.has_loops and plain and machine.aim is not Mode.ESTIMATES
 
@@ -167,7 +173,10 @@ class CallRunner:
             if parameter.storage is not ir.Storage.REFERENCE:
                 value = first_element(actual) if isinstance(actual, ArrayView) else actual
                 cell = Address(machine.create(parameter), (), parameter.type)
-                machine.memory.store(machine.state, cell, value)
+                if isinstance(parameter.type, ir.RecordType) and isinstance(value, Address):
+                    machine.memory.copy(machine.state, cell, value)
+                else:
+                    machine.memory.store(machine.state, cell, value)
                 continue
             assert isinstance(actual, ArrayView)
             if isinstance(parameter.type, ir.ArrayType) and parameter.type.lower is not None:
@@ -226,24 +235,12 @@ def _only_inspects(call: ir.Call, callee: Callee) -> bool:
         bool(passed)
         and all(isinstance(each, ir.FloatType | ir.OpaqueType) for each in passed)
         and not callee.effects.events
-        and all(
-            isinstance(t.target, ArgumentTarget) and not t.write for t in callee.effects.touches
-        )
+        and all(t.position is not None and not t.write for t in callee.effects.touches)
     )
 
 
-def _writes_only_reals(call: ir.Call, callee: Callee) -> bool:
-    def is_real(target: Target) -> bool:
-        if isinstance(target, ArgumentTarget) and target.position < len(call.arguments):
-            type_ = call.arguments[target.position].type
-            return isinstance(type_, ir.PointerType) and _is_real(type_.target)
-        return isinstance(target, ir.Variable) and _is_real(target.type)
-
-    return all(is_real(touch.target) for touch in callee.effects.touches if touch.write)
-
-
-def _is_real(type_: ir.Type) -> bool:
-    return isinstance(ir.scalar_of(type_), ir.FloatType)
+def _writes_only_reals(callee: Callee) -> bool:
+    return all(isinstance(t.type, ir.FloatType) for t in callee.effects.touches if t.write)
 
 
 def _same_form(one: ir.Type, other: ir.Type) -> bool:

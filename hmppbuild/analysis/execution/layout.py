@@ -16,6 +16,7 @@ from hmppbuild.analysis.symbolic.addresses import (
 )
 from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, AtomKind, Poly
 from hmppbuild.analysis.symbolic.symbols import unwrapped
+from hmppbuild.analysis.uses import bounds_of
 
 ADDRESS_SPACE = 1 << 64
 
@@ -30,15 +31,10 @@ class ArrayLayout:
 
     def declare(self, type_: ir.Type) -> None:
         """Fix the bounds in a type at their present values."""
-        while isinstance(type_, ir.ArrayType | ir.PointerType):
-            if isinstance(type_, ir.PointerType):
-                type_ = type_.target
-                continue
-            for bound in (type_.lower, type_.extent):
-                if bound is not None and not isinstance(bound, ir.Integer):
-                    self._machine.bounds[id(bound)] = self._integer(bound)
-                    self._machine.shapes = {}
-            type_ = type_.element
+        for bound in bounds_of(type_):
+            if not isinstance(bound, ir.Integer):
+                self._machine.bounds[id(bound)] = self._integer(bound)
+                self._machine.shapes = {}
 
     def size(self, type_: ir.Type) -> Poly:
         if type(type_) is ir.FloatType or type(type_) is ir.IntegerType:
@@ -216,18 +212,31 @@ class ArrayLayout:
 
     def around(self, section: ArrayView, whole_object: bool) -> ArrayView:
         """All that a callee could reach by subscripting the pointer that it is given."""
-        address, axes, _ = section = self.elements(section)
+        address, axes, _ = section
         last = address.steps[-1] if address.steps else None
-        if axes:
-            return section._replace(exact=False)
+        is_array = isinstance(address.type, ir.ArrayType)
+        if axes or (is_array and not (whole_object and isinstance(last, Subscript))):
+            return self.elements(section)._replace(exact=False)
         if isinstance(last, Subscript):
             anywhere = self._machine.symbols.unknown(1 << len(self._machine.frames))
-            return ArrayView(_moved(address, last, anywhere), exact=False)
+            return self.elements(ArrayView(_moved(address, last, anywhere), exact=False))
         if address.root.origin is not RootKind.VARIABLE and last is None:
             return self.around(ArrayView(self.advanced(address, ONE, address.type)), whole_object)
         if whole_object and last is not None:
             address = Address(address.root, (), ir.VOID, address.named)
         return ArrayView(address, exact=False)
+
+    def bytes_from(self, start: ArrayView, length: Poly) -> ArrayView:
+        """The elements that a number of bytes from an address make up."""
+        address, length = start.address, unwrapped(length, ADDRESS_SPACE)
+        if length == self.size(address.type) and address.type != ir.VOID:
+            return self.elements(start)
+        element = ir.scalar_of(address.type)
+        count = length.exactly_divided(self.size(element))
+        if count is None:
+            element, count = ir.VOID, length
+        axis = self.axis(count)
+        return ArrayView(self.advanced(address, Poly.of(axis.counter), element), (axis,))
 
 
 def _moved(address: Address, last: Subscript, count: Poly) -> Address:

@@ -2,15 +2,16 @@
 
 from hmppbuild import ir
 from hmppbuild.analysis.events import EventKind
-from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
+from hmppbuild.analysis.execution.apply_summary import Summarised
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.machine import Machine, Mode
 from hmppbuild.analysis.execution.sections import ArrayView, ViewAxis
+from hmppbuild.analysis.execution.summary_paths import Actual
 from hmppbuild.analysis.ipa.library import Behaviour, LibraryFunction
 from hmppbuild.analysis.ipa.library.model import BufferSize, LibraryParameter
 from hmppbuild.analysis.ipa.library.mpi_datatypes import size_by_handle, size_by_name
 from hmppbuild.analysis.ipa.library_effects import external_effects
-from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Effects, ModRef
+from hmppbuild.analysis.ipa.summary import UNKNOWN_STORAGE, Effects, ModRef, pointee
 from hmppbuild.analysis.symbolic.addresses import CONSTANT, Address, Root, RootKind, Value, size_of
 from hmppbuild.analysis.symbolic.polynomials import ONE, Poly
 from hmppbuild.analysis.symbolic.symbols import enclosing, unwrapped
@@ -42,9 +43,9 @@ class LibraryCallRunner:
                 exact.append((parameter, buffer))
                 continue
             modes = [False] * parameter.uses_old_value + [True] * parameter.writes
-            vague += [ModRef(ArgumentTarget(position, spread=True), write) for write in modes]
+            vague += [ModRef(pointee(position, spread=True), write) for write in modes]
             if parameter.deep and _may_hold_pointers(actual):
-                vague += [ModRef(Anywhere(), write) for write in modes]
+                vague += [ModRef(UNKNOWN_STORAGE, write) for write in modes]
         events = external_effects(key, call.name, call.span, 0).events
         if machine.aim is Mode.ESTIMATES:
             # Sections are asked for what the statements name, which is a message's buffers.

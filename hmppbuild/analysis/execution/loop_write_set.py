@@ -12,6 +12,7 @@ from hmppbuild.analysis.execution.machine import Machine
 from hmppbuild.analysis.execution.places import Locator
 from hmppbuild.analysis.execution.state import FOLLOWED_TYPES
 from hmppbuild.analysis.symbolic.addresses import EVERYTHING, Address, Root, RootKind
+from hmppbuild.analysis.uses import written_by
 from hmppbuild.ir.walk import blocks_of, statements_in
 
 _WHOLE_TYPES = (*FOLLOWED_TYPES, ir.RecordType)
@@ -82,20 +83,15 @@ def _writes_of(loop: ir.Loop) -> _Writes:
     declared = set()
     turn = blocks_of(loop)[1:] if isinstance(loop.control, ir.Tested) else (loop.body,)
     for statement in statements_in(sum(turn, ())):
-        target: ir.Place | None = None
         if isinstance(statement, ir.Declare):
             declared.add(statement.variable)
-        elif isinstance(statement, ir.Assign):
-            target = statement.target
         elif isinstance(statement, ir.Call):
-            target = statement.result
             calls[statement.callee if isinstance(statement.callee, str) else ""] = None
-        elif isinstance(statement, ir.Loop) and isinstance(statement.control, ir.Counted):
-            target = statement.control.index
-        if isinstance(target, ir.Name) and isinstance(target.type, _WHOLE_TYPES):
-            assigned[target.variable] = None
-        elif isinstance(target, ir.Member) and not isinstance(target.type, ir.ArrayType):
-            members[target] = None
+        for target in written_by(statement):
+            if isinstance(target, ir.Name) and isinstance(target.type, _WHOLE_TYPES):
+                assigned[target.variable] = None
+            elif isinstance(target, ir.Member) and not isinstance(target.type, ir.ArrayType):
+                members[target] = None
     moving = declared | assigned.keys()
     return _Writes(
         [variable for variable in assigned if variable not in declared],

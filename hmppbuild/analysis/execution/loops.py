@@ -197,6 +197,8 @@ class LoopRunner:
         if index and index.variable and start.index is None:
             cell = Address(index, (), index.variable.type)
             index_value = machine.memory.load(machine.state, cell, index.text)
+        if index and machine.at_top and not index.temporary:
+            frame.index = index.text, index_value
         exits, _ = self._turn(start, frame, learn=not bounded)
         # A trial leaves out the subscripts of floating-point data.
         changes.clouded |= machine.memory.clouded > began

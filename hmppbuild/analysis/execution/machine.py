@@ -14,7 +14,7 @@ from hmppbuild.analysis.aliasing import MemoryRegion, kind_of, region_of
 from hmppbuild.analysis.events import Event, EventKind
 from hmppbuild.analysis.execution.inlining_heuristic import InliningHeuristic
 from hmppbuild.analysis.execution.memory import Memory
-from hmppbuild.analysis.execution.naming import own_spelling
+from hmppbuild.analysis.execution.naming import own_spelling, spelt_address
 from hmppbuild.analysis.execution.sections import ArgumentBinding, ArrayView, Dimension
 from hmppbuild.analysis.execution.state import State
 from hmppbuild.analysis.execution.trace import Access, LoopFrame, TimedEvent, Trace
@@ -130,8 +130,12 @@ class Machine:
         return self.stack[-1]
 
     @property
+    def language(self) -> ir.Language:
+        return self.activation.definition.unit.language
+
+    @property
     def in_c(self) -> bool:
-        return self.activation.definition.unit.language is ir.Language.C
+        return self.language is ir.Language.C
 
     def run(self, block: ir.Block) -> None:
         self._steps += len(block)
@@ -200,8 +204,16 @@ class Machine:
             return self.memory.unknown(address.type, span.text)
         if type(address.type) is ir.FloatType:
             return None
-        text = own_spelling(span, place) if self.at_top else _outside_spelling(address)
+        text = own_spelling(span, place) if self.at_top else self._outside_spelling(address)
         return self.memory.load(self.state, address, text)
+
+    def _outside_spelling(self, address: Address) -> str:
+        """A callee's own would mean nothing in a message about its caller."""
+        if not address.steps:
+            return address.root.text
+        if address.subscripts and not isinstance(address.type, ir.PointerType):
+            return ""
+        return spelt_address(address, self.stack[0].definition.unit.language, self.frames)
 
     def read_sealed(self, root: Root, name: ir.Name) -> Value:
         """Do what `read` does, for the commonest case: a non-escaping scalar by its own name."""
@@ -306,15 +318,6 @@ class Machine:
         self.current.epoch = self.memory.stamp()
         if self.trace:
             self.trace.rewinds.append(self.symbols.tick())
-
-
-def _outside_spelling(address: Address) -> str:
-    """A callee's own would mean nothing in a message about its caller."""
-    if not address.steps:
-        return address.root.text
-    if address.subscripts:
-        return ""
-    return ".".join([address.root.text, *[field.name for field in address.fields]])
 
 
 def _is_same(place: ir.Place | None, target: ir.Place) -> bool:

@@ -51,6 +51,8 @@ class Memory:
         """The latest stamp that cost a load its value through a merely possible overlap."""
         self.filled_from: dict[Atom, tuple[Root, ...]] = {}
         """For the stamp of a record that was assigned whole, the objects that went into it."""
+        self._copies: dict[Atom | None, tuple[Address, Address, State]] = {}
+        """For the stamp of a record that was copied: the copy, the original, and the state then."""
         self._pointees: dict[Hashable, Root] = {}
         self._initials: dict[tuple[Root, Atom | None], Value] = {}
         self._bearings: dict[tuple[MemoryRegion, bool], dict[MemoryRegion, Relation]] = {}
@@ -89,6 +91,11 @@ class Memory:
         stored = state.stored.get(_cell(address)) if state.stored else None
         if stored and stored.stamp is stamp:
             return stored.value
+        if copied := self._copies.get(stamp):
+            copy, original, then = copied
+            if copy.root is root and address.steps[: len(copy.steps)] == copy.steps:
+                steps = original.steps + address.steps[len(copy.steps) :]
+                return self.load(then, Address(original.root, steps, type_), text)
         return self._contents(address, stamp, text)
 
     def _initial(self, address: Address, epoch: Atom | None, text: str) -> Value:
@@ -113,6 +120,12 @@ class Memory:
         self.clobber(state, region)
         if value is not None:
             state.stored[_cell(address)] = Stored(address, value, state.stamps[region])
+
+    def copy(self, state: State, record: Address, original: Address) -> None:
+        """Give a record the values that another of its type holds now."""
+        then = state.fork()
+        self.store(state, record, None)
+        self._copies[state.stamps[region_of(record)]] = record, original, then
 
     def clobber(self, state: State, region: MemoryRegion) -> None:
         """Forget what a region holds."""

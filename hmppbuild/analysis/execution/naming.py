@@ -1,13 +1,14 @@
 """Finds the user's names for values, so that an assumption can be stated in them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.memory import Memory
 from hmppbuild.analysis.execution.state import State
-from hmppbuild.analysis.symbolic.addresses import Address, Root
-from hmppbuild.analysis.symbolic.polynomials import Atom, Poly
+from hmppbuild.analysis.execution.trace import LoopFrame
+from hmppbuild.analysis.symbolic.addresses import Address, Root, RootKind
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind, Poly
 from hmppbuild.ir.walk import is_temporary
 
 
@@ -88,3 +89,29 @@ def _written_out(part: ir.Expression | ir.Triplet) -> str | None:
             return None
     texts = [_written_out(piece) for piece in pieces]
     return form.format(*texts) if all(texts) else None
+
+
+def spelt_address(address: Address, language: ir.Language, frames: Sequence[LoopFrame]) -> str:
+    """In the source's own notation, with `:` for a subscript that is no plain name or number."""
+    text, by_pointer = address.root.text, address.root.origin is not RootKind.VARIABLE
+    for run, member in address.levels() if text else ():
+        subscripts = [_subscript(step.value, frames) for step in run]
+        if language.column_major:
+            lone = by_pointer and subscripts == ["0"]
+            text += f"({', '.join(reversed(subscripts))})" if run and not lone else ""
+            text += f"%{member.name}" if member and member.record else ""
+        elif member and by_pointer and subscripts in ([], ["0"]):
+            text += f"->{member.name}"
+        else:
+            text += "".join(f"[{each}]" for each in subscripts)
+            text += f".{member.name}" if member else ""
+        by_pointer = False
+    return text
+
+
+def _subscript(value: Poly, frames: Sequence[LoopFrame]) -> str:
+    if value.constant is not None:
+        return str(value.constant)
+    indices = (frame.index[0] for frame in frames if frame.index and frame.index[1] == value)
+    plain = value.atom.text if value.atom and value.atom.form is AtomKind.LOAD else ""
+    return next(indices, plain or ":")

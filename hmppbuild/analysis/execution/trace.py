@@ -33,6 +33,8 @@ class LoopFrame:
     """Holds in every iteration."""
     facts: tuple[Condition, ...] = ()
     """Holds for every valid input on which the loop starts."""
+    index: tuple[str, Value] | None = None
+    """The name and value of its index, if the function under study can name that."""
     ruled_out: bool = False
     """A trial showed that it is not parallel, whatever its subscripts."""
     operations: int = 0

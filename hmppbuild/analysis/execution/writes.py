@@ -3,11 +3,12 @@
 from hmppbuild import ir
 from hmppbuild.analysis.aliasing import region_of
 from hmppbuild.analysis.events import Event, EventKind
-from hmppbuild.analysis.execution.apply_summary import Actual, Summarised
+from hmppbuild.analysis.execution.apply_summary import Summarised
 from hmppbuild.analysis.execution.expressions import Evaluator
 from hmppbuild.analysis.execution.machine import Machine
 from hmppbuild.analysis.execution.sections import ArrayView
-from hmppbuild.analysis.ipa.summary import ArgumentTarget, Effects, ModRef
+from hmppbuild.analysis.execution.summary_paths import Actual
+from hmppbuild.analysis.ipa.summary import Effects, ModRef, pointee
 from hmppbuild.analysis.reduction_patterns import assignment_operator
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Root, RootKind, Value
 from hmppbuild.analysis.symbolic.symbols import enclosing
@@ -82,8 +83,6 @@ class MemoryWriter:
 
     def opaque(self, statement: ir.Opaque) -> None:
         places: list[Actual] = [self._places.locate(place) for place in statement.places]
-        touches = [
-            ModRef(ArgumentTarget(n), write) for n in range(len(places)) for write in (False, True)
-        ]
+        touches = [ModRef(pointee(n), write) for n in range(len(places)) for write in (False, True)]
         event = Event(EventKind.OPAQUE, statement.what, statement.span)
         self._summarised.apply(Effects(tuple(touches), (event,), reshapes=True), statement, places)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
-from hmppbuild.analysis.ipa.summary import ModRef
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import (
     ENTRY,
@@ -84,7 +83,7 @@ class Origins:
         variable = place.variable if isinstance(place, ir.Name) else None
         if variable and variable.storage is ir.Storage.STATIC and self._study:
             for name, summary in self._study.program.functions.items():
-                if ModRef(variable, write=True) in summary.effects.touches:
+                if any(t.write and t.path.root == variable for t in summary.effects.touches):
                     writer = self._of(name)
                     yield from writer._assigned(place) if writer else [None]
             return

@@ -3,7 +3,7 @@
 from hmppbuild import ir
 from hmppbuild.analysis.events import Event, EventKind
 from hmppbuild.analysis.ipa.library import Behaviour, LibraryFunction, family_of, library_function
-from hmppbuild.analysis.ipa.summary import Anywhere, ArgumentTarget, Effects, ModRef, Target
+from hmppbuild.analysis.ipa.summary import UNKNOWN_STORAGE, Effects, ModRef, pointee
 
 _EVENT_KINDS = {
     Behaviour.INPUT_OUTPUT: EventKind.INPUT_OUTPUT,
@@ -28,14 +28,13 @@ def external_effects(key: str, name: str, span: ir.Span, arguments: int) -> Effe
     known = confined_function(key)
     if known is None:
         what = f"`{name}`, whose source was not seen" if key else f"the function pointer `{name}`"
-        targets: list[Target] = [ArgumentTarget(n, spread=True) for n in range(arguments)]
-        targets.append(Anywhere())
+        targets = [*(pointee(n, spread=True) for n in range(arguments)), UNKNOWN_STORAGE]
         everything = tuple(ModRef(target, write) for target in targets for write in (False, True))
         return Effects(everything, (Event(EventKind.UNSEEN_CALL, what, span),), reshapes=True)
     touches: dict[ModRef, None] = {}
     for position, parameter in enumerate(map(known.parameter, range(arguments))):
-        argument = ArgumentTarget(position, spread=not parameter.is_single)
-        for target in (argument, Anywhere()) if parameter.deep else (argument,):
+        argument = pointee(position, spread=not parameter.is_single)
+        for target in (argument, UNKNOWN_STORAGE) if parameter.deep else (argument,):
             if parameter.uses_old_value:
                 touches[ModRef(target, write=False)] = None
             if parameter.writes:

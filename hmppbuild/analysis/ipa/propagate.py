@@ -8,21 +8,27 @@ from hmppbuild.analysis import limits
 from hmppbuild.analysis.events import Event
 from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
 from hmppbuild.analysis.ipa.library_effects import external_effects, library_event
-from hmppbuild.analysis.ipa.modref import spread
 from hmppbuild.analysis.ipa.summary import (
-    Anywhere,
-    ArgumentTarget,
+    LOCAL_STORAGE,
     CallEdge,
     Effects,
     FunctionSummary,
     ModRef,
-    Target,
     UnitSummary,
+    extended,
+    in_summary,
+    pointee,
 )
+from hmppbuild.ir.access_path import AccessPath, Move
+
+_MOST_TOUCHES = 400
+"""A summary with more names no members."""
 
 
 @dataclass(frozen=True, slots=True)
 class Callee:
+    """What a caller knows of a function without reading its body."""
+
     effects: Effects
     """Its own and its callees'. Of several definitions, the union."""
     units: tuple[str, ...]
@@ -31,6 +37,8 @@ class Callee:
     calls: int
     has_loops: bool
     """It or one of its callees has."""
+    parameters: tuple[ir.Variable, ...] = ()
+    """Their declared extents bound what it touches. Empty if its definitions disagree."""
 
 
 class _Accumulator:
@@ -39,13 +47,32 @@ class _Accumulator:
         self.events: dict[Hashable, Event] = {}
         self.reshapes = False
         self.has_loops = False
+        self._redirects = self._coarse = False
+        self._added = 0
         self._effects = self.extent(), Effects()
 
     def add(self, effects: Effects) -> None:
-        self.touches.update(dict.fromkeys(effects.touches))
         for event in effects.events:
             self.events.setdefault((event.kind, event.family, event.fatal), event)
         self.reshapes |= effects.reshapes
+        self.add_touches(effects.touches)
+
+    def add_touches(self, touches: Iterable[ModRef]) -> None:
+        """Members are dropped once no loop around the call could be parallel, to save time."""
+        new = [touch for touch in touches if touch not in self.touches]
+        before = self._redirects, self._coarse
+        self._coarse |= (
+            len(self.touches) + len(new) > _MOST_TOUCHES
+            or any(event.reaches_globals for event in self.events.values())
+            or any(touch.is_blind and touch.write for touch in new)
+        )
+        self._redirects |= any(touch.may_redirect for touch in new)
+        if before != (self._redirects, self._coarse):
+            new, self.touches = [*self.touches, *new], {}
+        for touch in new:
+            kept = touch.whole() if self._coarse else touch.direct() if self._redirects else touch
+            self._added += kept not in self.touches
+            self.touches[kept] = None
 
     def add_events(
         self, events: Iterable[Event], edge: CallEdge, path: tuple[str, ...] = ()
@@ -59,14 +86,14 @@ class _Accumulator:
                 )
 
     def extent(self) -> tuple[int, int, bool, bool]:
-        return len(self.touches), len(self.events), self.reshapes, self.has_loops
+        return self._added, len(self.events), self.reshapes, self.has_loops
 
     def effects(self) -> Effects:
         """The same object for as long as nothing is added."""
         if self._effects[0] != self.extent():
             events, touches = tuple(self.events.values()), tuple(self.touches)
             if any(event.reaches_globals for event in events):
-                touches = tuple(touch for touch in touches if not _is_global(touch.target))
+                touches = tuple(touch for touch in touches if not _is_global(touch.path))
             self._effects = self.extent(), Effects(touches, events, self.reshapes)
         return self._effects[1]
 
@@ -116,6 +143,7 @@ class Program(CallGraph):
             for definition in definitions:
                 union.add(self._effects(unit, definition))
             first = self.functions[definitions[0]]
+            declared = {tuple(p.type for p in self.functions[d].parameters) for d in definitions}
             small = first.size is not None and first.size <= limits.FOLLOWED_STATEMENTS
             small &= not self._loses_arguments(unit, definitions[0])
             self._described[key] = Callee(
@@ -124,6 +152,7 @@ class Program(CallGraph):
                 first.size if small else None,
                 len(first.calls),
                 any(self._totals[definition].has_loops for definition in definitions),
+                first.parameters if len(declared) == 1 else (),
             )
         return self._described[key]
 
@@ -133,9 +162,9 @@ class Program(CallGraph):
         if not self._loses_arguments(unit, callee):
             return effects
         through_arguments = [
-            ModRef(ArgumentTarget(position, spread=True), touch.write)
+            ModRef(pointee(position, spread=True), touch.write)
             for touch in effects.touches
-            if isinstance(touch.target, Anywhere)
+            if touch.is_blind
             for position in range(len(self.functions[callee].parameters))
         ]
         return replace(effects, touches=(*effects.touches, *through_arguments))
@@ -144,7 +173,7 @@ class Program(CallGraph):
         """C can keep a pointer to an argument that Fortran believes no pointer leads to."""
         languages = self.units[unit].language, self.units[callee[0]].language
         return languages == (ir.Language.FORTRAN, ir.Language.C) and any(
-            isinstance(touch.target, Anywhere) for touch in self._totals[callee].touches
+            touch.is_blind for touch in self._totals[callee].touches
         )
 
     def _propagate(self) -> None:
@@ -184,24 +213,24 @@ class Program(CallGraph):
         for effects in callees:
             total.reshapes |= effects.reshapes
             total.add_events(effects.events, edge, (edge.name,) if definitions else ())
-            for touch in effects.touches:
-                for target in _in_caller(touch.target, edge, summary):
-                    same = target is touch.target
-                    total.touches[touch if same else ModRef(target, touch.write)] = None
+            total.add_touches(
+                touch if path is touch.path else ModRef.of(path, touch.write, touch.type)
+                for touch in effects.touches
+                for path in _in_caller(touch.path, edge, summary)
+                if path != LOCAL_STORAGE
+            )
 
 
-def _is_global(target: Target) -> bool:
-    return isinstance(target, ir.Variable) and target.storage is ir.Storage.STATIC
+def _is_global(path: AccessPath) -> bool:
+    return isinstance(path.root, ir.Variable) and path.root.storage is ir.Storage.STATIC
 
 
-def _in_caller(target: Target, edge: CallEdge, caller: FunctionSummary) -> Iterable[Target]:
-    if isinstance(target, ArgumentTarget):
-        passed = edge.arguments[target.position] if target.position < len(edge.arguments) else ()
-        return spread(passed) if target.spread else passed
-    if isinstance(target, ir.Variable) and target.owner == caller.key:
+def _in_caller(path: AccessPath, edge: CallEdge, caller: FunctionSummary) -> list[AccessPath]:
+    root, steps = path.root, path.steps
+    if isinstance(root, int):
+        passed = edge.arguments[root] if root < len(edge.arguments) else ()
+        return [extended(each, steps[steps[0] is Move.TARGET :]) for each in passed]
+    if isinstance(root, ir.Variable) and root.owner == caller.key:
         # A contained procedure touched a variable of its host, the caller.
-        if target.storage is ir.Storage.REFERENCE and target.key in caller.parameters:
-            position = caller.parameters.index(target.key)
-            return (ArgumentTarget(position, isinstance(target.type, ir.ArrayType)),)
-        return () if target.storage is ir.Storage.AUTOMATIC else (target,)
-    return (target,)
+        return [in_summary(path, caller.key, caller.parameters)]
+    return [path]

@@ -110,6 +110,9 @@ class Symbols:
     def quotient(self, value: Poly, divisor: Poly) -> Poly:
         by = divisor.constant
         if not by:
+            # No valid run divides by zero, so `k * width / width` is `k`.
+            if value.terms and (whole := value.exactly_divided(divisor)) is not None:
+                return whole
             return self.derived("/", (value, divisor), text="/")
         if by < 0:
             return -self.quotient(value, -divisor)
@@ -125,6 +128,8 @@ class Symbols:
     def remainder(self, value: Poly, divisor: Poly) -> Poly:
         if divisor.constant:
             return value - self.quotient(value, divisor) * divisor
+        if value.terms and value.exactly_divided(divisor) is not None:
+            return ZERO
         return self.derived("%", (value, divisor), form=AtomKind.REMAINDER)
 
     def select(self, condition: Condition, then: Poly, otherwise: Poly, name: str = "") -> Poly:

@@ -45,8 +45,8 @@ class Digests:
             self._of_objects[id(callee)] = name_for(rest, self._touches(callee.effects))
         return self._of_objects[id(callee)]
 
-    def _touches(self, effects: Effects) -> list[tuple[str, bool]]:
+    def _touches(self, effects: Effects) -> list[str]:
         for touch in effects.touches:
-            if id(touch.target) not in self._of_objects:
-                self._of_objects[id(touch.target)] = name_for(touch.target)
-        return [(self._of_objects[id(touch.target)], touch.write) for touch in effects.touches]
+            if id(touch) not in self._of_objects:
+                self._of_objects[id(touch)] = name_for(touch)
+        return [self._of_objects[id(touch)] for touch in effects.touches]

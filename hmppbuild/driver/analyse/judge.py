@@ -154,10 +154,21 @@ class _Stages:
 
     def _take(self, job: UnitJob, result: UnitResult) -> None:
         self._results.update(((job.unit, each.function.symbol), each) for each in result.functions)
-        self._sites.update(((job.unit, key), sites) for key, sites in result.sites)
+        for key, sites in result.sites:
+            if isinstance(sites, str):
+                self._fail((job.unit, key), sites)
+            else:
+                self._sites[job.unit, key] = sites
+        for key in (*job.callers, *dict(job.replies)) if result.failure else ():
+            self._fail((job.unit, key), result.failure or "")
         if not (job.replies or job.callers):
             self._failures[job.unit] = result.failure
             self.advance()
+
+    def _fail(self, function: FunctionId, cause: str) -> None:
+        """A later round failed. The function's verdicts stand, and the questions stay open."""
+        result = self._results[function]
+        self._results[function] = replace(result, function=replace(result.function, failure=cause))
 
     def _answers(self, pool: Pool[UnitJob, bytes]) -> _Answers:
         """Execute the callers that the questions lead to, a level of the call graph at a time."""

@@ -17,6 +17,7 @@ from hmppbuild.analysis.ipa import argument_aliasing as callers
 from hmppbuild.analysis.ipa import library
 from hmppbuild.analysis.ipa import summary as model
 from hmppbuild.analysis.ipa.argument_aliasing import AliasQuestion, CallSite
+from hmppbuild.ir import access_path
 from hmppbuild.ir.codec import Codec
 from hmppbuild.launcher.analyse import analyser
 from hmppbuild.store.atomic import write_atomically
@@ -42,8 +43,8 @@ class FunctionResult:
 class UnitResult:
     functions: tuple[FunctionResult, ...] = ()
     failure: str | None = None
-    sites: tuple[tuple[str, tuple[CallSite, ...] | None], ...] = ()
-    """Of the functions that were asked just for those."""
+    sites: tuple[tuple[str, tuple[CallSite, ...] | str], ...] = ()
+    """Of the functions that were asked just for those, or why they could not be found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,4 +106,6 @@ class ResultCache:
 
 @cache
 def _codec() -> Codec:
-    return Codec(ir, callers, events, findings, function, library, model, sys.modules[__name__])
+    return Codec(
+        ir, access_path, callers, events, findings, function, library, model, sys.modules[__name__]
+    )
