@@ -11,11 +11,12 @@ test: .venv/installed
 	tools/system-packages
 	.venv/bin/pytest -n auto
 
-lint: .venv/installed
+lint: .venv/installed node_modules/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	npm run --silent lint
 
 # DATABASES names the compile_commands.json of codes to measure, in place of generated ones.
 bench: .venv/installed
@@ -27,4 +28,9 @@ docs: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/pip install --quiet --editable '.[dev]'
+	touch $@
+
+node_modules/installed: package-lock.json
+	command -v npm >/dev/null || tools/system-packages npm
+	npm ci --silent
 	touch $@

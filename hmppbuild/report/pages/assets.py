@@ -1,11 +1,11 @@
 """The page's style sheet and script, each joined from its plain files."""
 
+import json
 from pathlib import Path
 
 ASSETS = Path(__file__).resolve().parents[1] / "assets"
 _STYLES = ("colours", "frame", "marks", "blocks", "controls", "tables", "code", "charts", "views")
 _PRISM = ("core", "clike", "c", "cpp", "fortran")
-_SCRIPT_FOLDERS = ("core", "widgets", "charts", "plan", "views")
 
 
 def style() -> bytes:
@@ -13,12 +13,16 @@ def style() -> bytes:
 
 
 def script() -> bytes:
-    """Browsers refuse modules on `file://`, so the files share one scope."""
-    own = [path for name in _SCRIPT_FOLDERS for path in sorted(ASSETS.glob(f"scripts/{name}/*.js"))]
+    """The page's modules and its French texts, and the loader that starts them."""
+    folder = ASSETS / "scripts"
+    modules = {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8")
+        for path in sorted(folder.rglob("*.js"))
+    }
     pieces = [
-        b'"use strict";',
+        b"const MODULES = %b;" % json.dumps(modules).encode(),
         b"const FRENCH = %b;" % (ASSETS / "french.json").read_bytes(),
-        *(path.read_bytes() for path in (*own, ASSETS / "scripts/start.js")),
+        (ASSETS / "loader.js").read_bytes(),
     ]
     return b"\n".join(pieces)
 

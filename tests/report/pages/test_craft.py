@@ -69,7 +69,7 @@ def test_the_links_of_older_reports_lead_to_the_same_things(page, rich_folder):
 @pytest.mark.parametrize("made", [full_document, rich_document])
 def test_no_view_shows_a_missing_value_or_a_blank_left_unfilled(show, tmp_path, made):
     page = show(made(tmp_path / "src"))
-    page.evaluate("setOption('language', 'fr')")
+    page.evaluate("import('#core/options.js').then((kept) => kept.setOption('language', 'fr'))")
     for address in (*WITH_USERS_TEXT, "tree?mode=callers", "source?file=dot.c&line=4", "options"):
         markup = visit(page, address).inner_html()
         assert not re.search(r"undefined|NaN|Infinity|\bnull\b|\[object|\{\w+\}", markup), address

@@ -19,7 +19,12 @@ def test_the_first_screen_answers_and_loads_no_part(page):
     says(card(page, "The code"), "Files32", "not analysed in full2", "serial1")
     says(card(page, "Advice on hot code"), "blocker1", "hint0", "On cold code30")
     says(page.locator("main"), "Mind dot.", "Copies cost more than kernels")
-    assert page.evaluate("loadedParts.size") == 0
+    requested = []
+    page.on("request", note := lambda request: requested.append(request.url))
+    page.reload()
+    says(page.locator("main"), "Mind dot.")
+    page.remove_listener("request", note)
+    assert requested and not any("data/parts" in url for url in requested)
 
 
 def test_a_step_leads_to_its_line_and_back_to_the_same_place(page):

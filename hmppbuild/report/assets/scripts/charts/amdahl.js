@@ -1,7 +1,13 @@
 // Amdahl's law: the program's speed-up against that of its parallel loops.
 
+import { chart, horizontalRule, label, ticks } from "#charts/canvas.js";
+import { svg } from "#core/dom.js";
+import { factor } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { greatest } from "#core/lists.js";
+
 // Curves are {kind, share}, where `share` is the part of the run that gets faster.
-function amdahlChart(curves) {
+export function amdahlChart(curves) {
   const DECADES = 3;
   const gain = (share, speedup) => 1 / (1 - share + share / speedup);
   return chart(t("The program's speed-up against that of its parallel loops"), (width) => {

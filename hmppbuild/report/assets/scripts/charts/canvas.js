@@ -1,12 +1,14 @@
 // What all charts share. A chart is drawn at the width that it gets, so its text keeps its size.
 
+import { h, svg } from "#core/dom.js";
+
 const chartPainters = new WeakMap();
-const SERIES_COLOURS = 8;
+export const SERIES_COLOURS = 8;
 // The width in pixels of a character of a chart's code labels.
-const CHARACTER = 6.7;
+export const CHARACTER = 6.7;
 
 // `draw(width)` gives {height, marks}. A chart with links in it is a group, not an image.
-function chart(label, draw, role = "img") {
+export function chart(label, draw, role = "img") {
   const box = h(".chart");
   chartPainters.set(box, (width) => {
     const { height, marks } = draw(width);
@@ -15,7 +17,7 @@ function chart(label, draw, role = "img") {
   return box;
 }
 
-function drawCharts(root) {
+export function drawCharts(root) {
   // Twice, since a tall chart can bring a scroll bar that narrows it.
   for (const box of [...root.querySelectorAll(".chart"), ...root.querySelectorAll(".chart")]) {
     const width = box.clientWidth;
@@ -24,24 +26,25 @@ function drawCharts(root) {
   }
 }
 
-const tip = (text) => svg("title", text);
+export const tip = (text) => svg("title", text);
 
-function clipped(text, pixels) {
+export function clipped(text, pixels) {
   const room = Math.floor(pixels / CHARACTER);
   return text.length <= room ? text : room < 4 ? "" : `${text.slice(0, room - 1)}…`;
 }
 
 // Round numbers from 0 to `most`, about `count` of them.
-function ticks(most, count) {
+export function ticks(most, count) {
   if (!(most > 0)) return [0];
   const unit = 10 ** Math.floor(Math.log10(most / count));
   const step = unit * [1, 2, 5, 10].find((multiple) => unit * multiple * count >= most);
   return Array.from({ length: Math.floor(most / step + 1e-9) + 1 }, (_, at) => at * step);
 }
 
-const label = (x, y, anchor, text) => svg("text.label", { x, y, "text-anchor": anchor }, text);
+export const label = (x, y, anchor, text) =>
+  svg("text.label", { x, y, "text-anchor": anchor }, text);
 
-function horizontalRule(left, right, y, text) {
+export function horizontalRule(left, right, y, text) {
   return [
     svg("line.grid", { x1: left, x2: right, y1: y, y2: y }),
     label(left - 8, y + 4, "end", text),
@@ -49,7 +52,7 @@ function horizontalRule(left, right, y, text) {
 }
 
 // A time axis below rows that span `left` to `right`.
-function timeAxis(left, right, y, span, format) {
+export function timeAxis(left, right, y, span, format) {
   return ticks(span, Math.max(2, (right - left) / 110)).map((time) => {
     const x = left + (time / span) * (right - left);
     const anchor = time === 0 ? "start" : x > right - 30 ? "end" : "middle";
@@ -61,7 +64,7 @@ function timeAxis(left, right, y, span, format) {
 }
 
 // Items are [class, label, ...].
-function legend(items) {
+export function legend(items) {
   return h(
     "ul.legend",
     items.map(([kind, ...text]) => h("li", h(`i.swatch.${kind}`), text)),

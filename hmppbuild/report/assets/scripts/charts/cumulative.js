@@ -1,9 +1,14 @@
 // Each function's own share of a run as a bar, and the running total as a line.
 
+import { chart, clipped, horizontalRule, label, ticks, tip } from "#charts/canvas.js";
+import { svg } from "#core/dom.js";
+import { percent } from "#core/figures.js";
+import { t } from "#core/language.js";
+
 const MOST_BARS = 60;
 
 // Rows are {name, rank, own, cumulative}, in the order of rank.
-function cumulativeChart(all) {
+export function cumulativeChart(all) {
   const rows = all.slice(0, MOST_BARS);
   return chart(t("Cumulative time of the selected functions"), (width) => {
     const [left, right, top, bottom] = [46, width - 4, 22, 200];

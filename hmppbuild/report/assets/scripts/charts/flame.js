@@ -1,8 +1,15 @@
 // A flame graph, with the root on top. Selecting a frame widens it to the whole chart.
 
+import { chart, clipped, tip } from "#charts/canvas.js";
+import { amended } from "#core/address.js";
+import { svg } from "#core/dom.js";
+import { percent, seconds } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { ancestors, scopeName } from "#widgets/tree.js";
+
 const FRAME_HEIGHT = 22;
 
-function frameClass(scope) {
+export function frameClass(scope) {
   if (scope.wait) return "waiting";
   if (scope.kind === "group") return "group";
   if (scope.library) return "library";
@@ -10,7 +17,7 @@ function frameClass(scope) {
 }
 
 // Frames that fail `matches` are dimmed.
-function flameChart(root, zoomed, matches) {
+export function flameChart(root, zoomed, matches) {
   return chart(
     t("Flame graph"),
     (width) => {

@@ -1,7 +1,11 @@
 // Rows over time: the threads of a CPU run, or the kernels and copies of a GPU run.
 
+import { CHARACTER, chart, clipped, timeAxis, tip } from "#charts/canvas.js";
+import { svg } from "#core/dom.js";
+import { greatest } from "#core/lists.js";
+
 // A lane is {label, title, shapes}. Its shapes are drawn on a strip of `slices` by 1.
-function laneChart(description, lanes, { slices, span, format, events = {} }) {
+export function laneChart(description, lanes, { slices, span, format, events = {} }) {
   return chart(description, (width) => {
     const pitch = Math.max(5, Math.min(lanes.length > 4 ? 30 : 48, Math.floor(640 / lanes.length)));
     const left = Math.min(
@@ -41,7 +45,7 @@ function laneChart(description, lanes, { slices, span, format, events = {} }) {
 }
 
 // For each value in `values` but null, the SVG path of the slices that have it.
-function slicePaths(values) {
+export function slicePaths(values) {
   const paths = new Map();
   for (let start = 0, end = 1; start < values.length; start = end++) {
     while (end < values.length && values[end] === values[start]) end++;

@@ -1,7 +1,14 @@
 // The roofs of the GPU and the host, with each kernel on the GPU's roof at its intensity.
 
+import { chart, horizontalRule, label, tip } from "#charts/canvas.js";
+import { amended } from "#core/address.js";
+import { svg } from "#core/dom.js";
+import { figure, whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { lineNumbers } from "#widgets/listing.js";
+
 // Points are {rank, step}, for steps with an intensity above zero.
-function rooflineChart({ gpu, host }, points) {
+export function rooflineChart({ gpu, host }, points) {
   const peakOf = (work) => (work.precision === "single" ? gpu.fp32_gflops : gpu.fp64_gflops);
   const roofs = [
     { kind: "device", rate: gpu.gb_per_s, peak: gpu.fp64_gflops, text: "GPU fp64" },

@@ -1,5 +1,11 @@
 // One bar cut into shares, with a legend that gives each its sign, word and figure.
 
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { percent } from "#core/figures.js";
+import { sum } from "#core/lists.js";
+import { sign, VERDICTS, word } from "#widgets/marks.js";
+
 // Items are {kind, value, target}.
 function splitBar(items, format) {
   const given = items.filter(({ value }) => value > 0);
@@ -27,7 +33,7 @@ function splitBar(items, format) {
   ];
 }
 
-function timeSplit(split) {
+export function timeSplit(split) {
   const target = (kind) => VERDICTS.includes(kind) && href("loops", { verdict: kind });
   const items = [...VERDICTS, "outside_loops", "waiting"].map((kind) => ({
     kind,

@@ -1,6 +1,13 @@
 // A column for each rank or thread: its work, and on top of that its waiting.
 
-function workerChart(workers) {
+import { chart, horizontalRule, label, ticks, tip } from "#charts/canvas.js";
+import { svg } from "#core/dom.js";
+import { seconds } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { greatest, sum } from "#core/lists.js";
+import { workerName } from "#widgets/runs.js";
+
+export function workerChart(workers) {
   const most = greatest(workers, (worker) => worker.work_seconds + worker.waiting_seconds);
   const mean = sum(workers, (worker) => worker.work_seconds) / workers.length;
   return chart(t("Work and waiting"), (width) => {

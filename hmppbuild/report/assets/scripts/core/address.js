@@ -1,18 +1,18 @@
 // The page's state is its address, `#view?name=value`, so that any state can be shared.
 
-function address() {
+export function address() {
   const [, view, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
   return { view: view || "summary", params: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-function href(view, params = {}) {
+export function href(view, params = {}) {
   const given = Object.entries(params).filter(([, value]) => (value ?? "") !== "");
   const query = new URLSearchParams(given).toString().replace(/%2[FC]/g, decodeURIComponent);
   return `#${view}${query && "?"}${query}`;
 }
 
 // This view with some parameters changed. Any change but of a page starts again at the first.
-function amended(changes) {
+export function amended(changes) {
   const { view, params } = address();
   const isPage = (name) => name.endsWith("page");
   const paging = Object.keys(changes).every(isPage);
@@ -20,13 +20,13 @@ function amended(changes) {
   return href(view, { ...Object.fromEntries(kept), ...changes });
 }
 
-function go(target) {
+export function go(target) {
   location.hash = target;
 }
 
 // For a change that the view has already made, and that deserves no step of the back button.
-function noteInAddress(target) {
+export function noteInAddress(target) {
   history.replaceState(history.state, "", target);
 }
 
-const listed = (parameter) => (parameter ? parameter.split(",") : []);
+export const listed = (parameter) => (parameter ? parameter.split(",") : []);

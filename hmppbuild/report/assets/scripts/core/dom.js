@@ -1,7 +1,7 @@
 // Makes elements. Strings only ever become text nodes or attribute values, so none can be markup.
 
 // Children may nest in arrays. Empty ones are left out, so that `condition && child` reads well.
-function fill(parent, ...children) {
+export function fill(parent, ...children) {
   for (const child of children.flat(Infinity)) {
     if (child || child === 0) parent.append(child);
   }
@@ -21,12 +21,12 @@ function furnished(element, classes, rest) {
 }
 
 // h("a.place", {href, click: handler}, child, ...), where the attributes are optional.
-function h(selector, ...rest) {
+export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   return furnished(document.createElement(tag || "div"), classes, rest);
 }
 
-function svg(selector, ...rest) {
+export function svg(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   return furnished(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, rest);
 }

@@ -1,14 +1,14 @@
 // Sums, groups and orders. Lists can be too long to spread into `Math.max`.
 
-function sum(items, value = (item) => item) {
+export function sum(items, value = (item) => item) {
   return items.reduce((total, item) => total + (value(item) ?? 0), 0);
 }
 
-function greatest(items, value = (item) => item) {
+export function greatest(items, value = (item) => item) {
   return items.reduce((most, item) => Math.max(most, value(item) ?? 0), 0);
 }
 
-function grouped(items, key) {
+export function grouped(items, key) {
   const groups = new Map();
   for (const item of items) {
     const name = key(item);
@@ -19,7 +19,7 @@ function grouped(items, key) {
 }
 
 // Stable. Items with no value come last, whichever the direction.
-function sorted(items, value, descending = false) {
+export function sorted(items, value, descending = false) {
   const sign = descending ? -1 : 1;
   const pairs = items.map((item) => [value(item) ?? null, item]);
   pairs.sort(([a], [b]) => {
@@ -30,7 +30,7 @@ function sorted(items, value, descending = false) {
 }
 
 // A test of whether a text holds every word of the query, in any case.
-function matcher(query) {
+export function matcher(query) {
   const words = (query ?? "").toLowerCase().split(/\s+/).filter(Boolean);
   return (text) => words.every((word) => text.toLowerCase().includes(word));
 }

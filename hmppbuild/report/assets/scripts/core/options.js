@@ -1,18 +1,18 @@
 // The reader's options. They last between visits where the browser allows storage.
 
-const CHOICES = {
+export const CHOICES = {
   language: ["en", "fr"],
   theme: ["system", "light", "dark"],
   items: [10, 25, 50, 100, 250],
 };
 const STORAGE_KEY = "hmppbuild.options";
-const options = {
+export const options = {
   language: navigator.language.startsWith("fr") ? "fr" : "en",
   theme: "system",
   items: 25,
 };
 
-function recallOptions() {
+export function recallOptions() {
   try {
     const stored = JSON.parse(localStorage.getItem(STORAGE_KEY));
     for (const [name, allowed] of Object.entries(CHOICES)) {
@@ -23,7 +23,7 @@ function recallOptions() {
   }
 }
 
-function setOption(name, value) {
+export function setOption(name, value) {
   options[name] = value;
   try {
     localStorage.setItem(STORAGE_KEY, JSON.stringify(options));

@@ -1,16 +1,18 @@
 // Loads the report's parts on demand. Each is a script, since `fetch` fails on `file://`.
 
-class MissingPart extends Error {}
+import { h } from "#core/dom.js";
+
+export class MissingPart extends Error {}
 
 const loadedParts = new Map();
 
 // Each part calls this with its data.
-function hmppPart(data) {
+window.hmppPart = (data) => {
   document.currentScript.data = data;
-}
+};
 
 // `prepare` runs once for a part, and its result is kept.
-function loadPart(name, prepare = (data) => data) {
+export function loadPart(name, prepare = (data) => data) {
   if (!loadedParts.has(name)) {
     const loading = new Promise((resolve, reject) => {
       const script = h("script", { src: `data/parts/hmpp-${name}.js` });
@@ -28,7 +30,7 @@ function loadPart(name, prepare = (data) => data) {
 }
 
 // A long list comes as columns, which name each key once.
-function records(columns) {
+export function records(columns) {
   const keys = Object.keys(columns);
   return (columns[keys[0]] ?? []).map((_, at) => {
     const record = {};
@@ -37,7 +39,7 @@ function records(columns) {
   });
 }
 
-function loadFiles() {
+export function loadFiles() {
   return loadPart(REPORT.parts.files, (columns) => {
     const all = records(columns).map((file, number) => ({ ...file, number }));
     return { all, byPath: new Map(all.map((file) => [file.path, file])) };
@@ -45,7 +47,7 @@ function loadFiles() {
 }
 
 // "functions", "loops" or "advice": a short record of each, whose `file` is that file's record.
-async function loadIndex(name) {
+export async function loadIndex(name) {
   const { all } = await loadFiles();
   return loadPart(REPORT.parts[name], (columns) =>
     records({ ...columns, file: columns.file?.map((number) => all[number]) ?? [] }),
@@ -53,7 +55,7 @@ async function loadIndex(name) {
 }
 
 // The whole entries for a few records of an index. They lie in their files' parts.
-function loadEntries(name, rows) {
+export function loadEntries(name, rows) {
   const entry = async (row) => ({
     ...(await loadPart(row.file.part))[name][row.nth],
     file: row.file.path,
@@ -62,4 +64,4 @@ function loadEntries(name, rows) {
 }
 
 // Sorts the records of an index by file, then by line.
-const placeOrder = (row) => row.file.number * 1e8 + row.line;
+export const placeOrder = (row) => row.file.number * 1e8 + row.line;

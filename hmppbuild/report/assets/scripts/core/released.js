@@ -1,7 +1,10 @@
 // Links that older reports gave out: `#source/ID/LINE`, `#rules/NAME` and `#gpu/ID`.
 
+import { href } from "#core/address.js";
+import { loadFiles, loadPart } from "#core/parts.js";
+
 // Today's address for such a link, or null.
-async function renamed(view) {
+export async function renamed(view) {
   const [name, id, line] = view.split("/");
   if (id === undefined) return null;
   if (name === "rules") return href("rules", { rule: id });

@@ -1,7 +1,16 @@
 // Shows the view that the address names, and keeps the reader's focus and place.
 
+import { drawCharts } from "#charts/canvas.js";
+import { address, noteInAddress } from "#core/address.js";
+import { fill } from "#core/dom.js";
+import { t } from "#core/language.js";
+import { MissingPart } from "#core/parts.js";
+import { renamed } from "#core/released.js";
+import { brokenView, missingPart, notFound } from "#widgets/blocks.js";
+import { markMenu } from "#widgets/frame.js";
+
 // By name: {title(), render(params), under}. `under` is the menu entry of a view that has none.
-const views = new Map();
+export const views = new Map();
 const scrolls = new Map();
 let shown = { view: null, visit: null };
 let latestTurn = 0;
@@ -17,7 +26,7 @@ async function rendered(view, params) {
   }
 }
 
-async function route() {
+export async function route() {
   const turn = ++latestTurn;
   const today = await renamed(address().view).catch(() => null);
   if (turn !== latestTurn) return;

@@ -1,6 +1,15 @@
 // What the plan rests on: the model's inputs, and how much was analysed and sampled.
 
-function modelCard() {
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { bandwidth, bytes, percent, whole } from "#core/figures.js";
+import { t, tn } from "#core/language.js";
+import { card, command, facts, moreLink, notices, padded, tiles } from "#widgets/blocks.js";
+import { aside, sentence } from "#widgets/marks.js";
+import { runQuality } from "#widgets/runs.js";
+import { plainTable, titled } from "#widgets/table.js";
+
+export function modelCard() {
   const { gpu, host, efficiency, heap_peak_bytes: peak, fits } = REPORT.outlook;
   const origins = { assumed: t("assumed"), measured: t("measured"), given: t("your figures") };
   const rate = (value, precision) => `${whole(value)}\u00a0Gflop/s ${precision}`;
@@ -57,7 +66,7 @@ function modelCard() {
   );
 }
 
-function trustCard() {
+export function trustCard() {
   const { trust } = REPORT;
   const run = REPORT.runs[0];
   const outOf = (done, all) => `${whole(done)} / ${whole(all)}`;

@@ -1,5 +1,15 @@
 // Each kernel of the plan, with its work, its arrays and its modelled speed-up.
 
+import { h } from "#core/dom.js";
+import { bytes, factorRange, figure, flops, whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { grouped, sorted } from "#core/lists.js";
+import { card, facts, fold } from "#widgets/blocks.js";
+import { loopFacts } from "#widgets/findings.js";
+import { aside, badge } from "#widgets/marks.js";
+import { noKernels, rankingNote, stepHead } from "#widgets/outlook.js";
+import { plainTable } from "#widgets/table.js";
+
 const MOST_UNFOLDED_ARRAYS = 6;
 
 const afterthought = (text) => text && aside(` · ${text}`);
@@ -110,7 +120,7 @@ function arrayTable(items) {
   );
 }
 
-function kernelsCard(chosen) {
+export function kernelsCard(chosen) {
   if (!REPORT.plan.length) return card(null, noKernels());
   const step = (item, at) =>
     h(

@@ -1,5 +1,12 @@
 // Which data can stay on the GPU across the time loop, and what forces it back.
 
+import { h } from "#core/dom.js";
+import { whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { grouped, sorted } from "#core/lists.js";
+import { card, facts, fold } from "#widgets/blocks.js";
+import { aside, badge, message, name, place, sentence } from "#widgets/marks.js";
+
 const MOST_UNFOLDED_COPIES = 5;
 
 // Members of one structure name it once.
@@ -17,7 +24,7 @@ function arrayNames(items) {
   return items.length > 0 && [...structures].map((group) => [members(group), " "]);
 }
 
-function residencyCard() {
+export function residencyCard() {
   const forced = (copy) =>
     h(
       "li",

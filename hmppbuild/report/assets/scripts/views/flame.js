@@ -1,5 +1,19 @@
 // A run as a flame graph.
 
+import { legend } from "#charts/canvas.js";
+import { flameChart, frameClass } from "#charts/flame.js";
+import { amended, href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { seconds } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { matcher } from "#core/lists.js";
+import { views } from "#core/router.js";
+import { card, heading, padded } from "#widgets/blocks.js";
+import { textFilter, toolbar } from "#widgets/controls.js";
+import { aside, shareBar } from "#widgets/marks.js";
+import { chosenRun, loadTrees, noRun, noTime, runPicker, shareOf } from "#widgets/runs.js";
+import { nodePlace, scopeTitle } from "#widgets/tree.js";
+
 views.set("flame", {
   title: () => t("Flame graph"),
   lacksData: () => !REPORT.runs.length,

@@ -1,5 +1,15 @@
 // Every function, with its nests, advice and time.
 
+import { t } from "#core/language.js";
+import { matcher } from "#core/lists.js";
+import { loadEntries, loadFiles, loadIndex } from "#core/parts.js";
+import { views } from "#core/router.js";
+import { card } from "#widgets/blocks.js";
+import { functionColumns, noFiles, sourceHeading } from "#widgets/browsing.js";
+import { textFilter, toolbar } from "#widgets/controls.js";
+import { place } from "#widgets/marks.js";
+import { table } from "#widgets/table.js";
+
 views.set("functions", {
   under: "files",
   tab: () => t("Functions"),

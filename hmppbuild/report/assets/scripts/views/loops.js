@@ -1,5 +1,26 @@
 // Every loop, with its verdict and the reason for it.
 
+import { h } from "#core/dom.js";
+import { whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { matcher } from "#core/lists.js";
+import { loadEntries, loadFiles, loadIndex, placeOrder } from "#core/parts.js";
+import { views } from "#core/router.js";
+import { card } from "#widgets/blocks.js";
+import { noFiles, sourceHeading } from "#widgets/browsing.js";
+import {
+  chosenValue,
+  filteredBy,
+  kindChips,
+  switcher,
+  textFilter,
+  toolbar,
+} from "#widgets/controls.js";
+import { verdictColumn } from "#widgets/findings.js";
+import { message, sentence, VERDICTS } from "#widgets/marks.js";
+import { loopCell } from "#widgets/runs.js";
+import { numberColumn, shareColumn, table } from "#widgets/table.js";
+
 views.set("loops", {
   under: "files",
   tab: () => t("Loops"),

@@ -1,5 +1,14 @@
 // All the results of a search.
 
+import { h } from "#core/dom.js";
+import { t, tn } from "#core/language.js";
+import { views } from "#core/router.js";
+import { card, empty, heading } from "#widgets/blocks.js";
+import { icon } from "#widgets/icons.js";
+import { aside } from "#widgets/marks.js";
+import { search } from "#widgets/search.js";
+import { table, titled } from "#widgets/table.js";
+
 views.set("search", {
   async render({ q = "" }) {
     const rows = await search(q);

@@ -1,26 +1,33 @@
 // The blocks that a view is laid out from.
 
-function heading(title, lead, ...tools) {
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { t } from "#core/language.js";
+import { views } from "#core/router.js";
+import { icon } from "#widgets/icons.js";
+import { message, sign, withCode } from "#widgets/marks.js";
+
+export function heading(title, lead, ...tools) {
   return h("header.heading", h("", h("h1", title), lead && h("p.aside", lead)), tools);
 }
 
 // `head` is a title, or {title, note, more} with a line below the title and a link beside it.
-function card(head, ...children) {
+export function card(head, ...children) {
   const { title, note, more } = typeof head === "string" ? { title: head } : (head ?? {});
   const header = title && h("header", h("", h("h2", title), note && h("p.aside", note)), more);
   return h("section.card", header, children);
 }
 
-const padded = (...children) => h(".padded", children);
-const moreLink = (target, text) => h("a.more", { href: target }, text, icon("arrow"));
-const command = (text) => h("pre.code.command", text);
+export const padded = (...children) => h(".padded", children);
+export const moreLink = (target, text) => h("a.more", { href: target }, text, icon("arrow"));
+export const command = (text) => h("pre.code.command", text);
 
-function notices(texts) {
+export function notices(texts) {
   return texts.map((text) => h("p.notice", { role: "note" }, sign("warning"), message(text)));
 }
 
 // Rows of [term, description]. A row with no description is left out.
-function facts(rows) {
+export function facts(rows) {
   const given = rows.filter((row) => row?.[1]);
   return (
     given.length > 0 &&
@@ -32,28 +39,28 @@ function facts(rows) {
 }
 
 // Rows of [label, figure, remark].
-function tiles(rows) {
+export function tiles(rows) {
   const tile = ([label, value, remark]) =>
     h("", h("dt", label), h("dd.figure", value), remark && h("dd.aside", remark));
   return h("dl.tiles", rows.filter(Boolean).map(tile));
 }
 
-function fold(title, ...children) {
+export function fold(title, ...children) {
   return h("details.fold", h("summary", icon("chevron"), title), children);
 }
 
 // What stands in for missing data. It always says how to get some.
-function empty(symbol, title, ...how) {
+export function empty(symbol, title, ...how) {
   const step = (item) => (typeof item === "string" ? h("p", withCode(item)) : item);
   return h(".empty", h("span.emblem", icon(symbol)), h("h2", title), how.map(step));
 }
 
-function notFound(text, view) {
+export function notFound(text, view) {
   const back = h("p", moreLink(href(view), views.get(view).title()));
   return [heading(t("Not found")), card(null, empty("search", text, back))];
 }
 
-function missingPart() {
+export function missingPart() {
   const how = t("Reload the page. If you copied the report, copy its whole folder.");
   return [
     heading(t("Not found")),
@@ -61,7 +68,7 @@ function missingPart() {
   ];
 }
 
-function brokenView(error) {
+export function brokenView(error) {
   const how = t("This is a fault in hmppbuild. The same data is in `data/report.json`.");
   return card(
     null,
@@ -70,7 +77,7 @@ function brokenView(error) {
 }
 
 // A link to each folder on the way to `path`.
-function crumbs(path) {
+export function crumbs(path) {
   const names = path.split("/").slice(0, -1);
   const step = (text, folder) => [
     h("a", { href: href("files", { folder }) }, text),

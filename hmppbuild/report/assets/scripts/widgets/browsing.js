@@ -1,18 +1,26 @@
 // What the lists of files, functions and loops share.
 
-function sourceHeading() {
+import { h } from "#core/dom.js";
+import { t } from "#core/language.js";
+import { sum } from "#core/lists.js";
+import { card, empty, heading } from "#widgets/blocks.js";
+import { tabs } from "#widgets/controls.js";
+import { badge, message, name, SEVERITIES, sentence, sourceHref, tally } from "#widgets/marks.js";
+import { numberColumn, shareColumn, titled } from "#widgets/table.js";
+
+export function sourceHeading() {
   const root = t("In {folder}", { folder: h("code", REPORT.root) });
   return [heading(t("Source"), root), tabs(t("Source"), ["files", "functions", "loops"])];
 }
 
-function noFiles() {
+export function noFiles() {
   const how = t(
     "Build through `hmpp-launcher`, or run `hmppbuild analyze PATH`; and check any `--exclude`.",
   );
   return [heading(t("Source")), card(null, empty("files", t("No file was analysed"), how))];
 }
 
-function adviceColumn() {
+export function adviceColumn() {
   return {
     key: "advice",
     title: t("Advice"),
@@ -32,7 +40,7 @@ function functionRemarks(item) {
 }
 
 // `placed(item)` goes below each name.
-function functionColumns(placed) {
+export function functionColumns(placed) {
   const title = (item) => [
     h("a", { href: sourceHref(item.file, item.line) }, name(item.name)),
     item.codelet && !item.failure && [" ", h("span.tag", t("can be a codelet"))],

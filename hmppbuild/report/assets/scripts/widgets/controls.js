@@ -1,15 +1,23 @@
 // Filters and switches. Each reads and writes one parameter of the address, and has an id so that
 // it keeps the focus when the view is drawn again.
 
+import { address, amended, go, href, listed, noteInAddress } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { whole } from "#core/figures.js";
+import { grouped } from "#core/lists.js";
+import { route, views } from "#core/router.js";
+import { icon } from "#widgets/icons.js";
+import { aside, sign, word } from "#widgets/marks.js";
+
 const TYPING_PAUSE_MS = 120;
 
 // A control's `cleared` names the parameters that lose their meaning when its own changes.
 const without = (cleared) => Object.fromEntries(cleared.map((parameter) => [parameter, null]));
 
-const toolbar = (...controls) => h(".toolbar", controls);
+export const toolbar = (...controls) => h(".toolbar", controls);
 
 // One of `choices`, which are [value, label]. The first is the default.
-function switcher(label, parameter, choices, cleared = []) {
+export function switcher(label, parameter, choices, cleared = []) {
   const current = chosenValue(parameter, choices);
   const link = ([value, text], at) =>
     h(
@@ -24,12 +32,12 @@ function switcher(label, parameter, choices, cleared = []) {
   return h(".switcher", { role: "group", "aria-label": label }, choices.map(link));
 }
 
-function chosenValue(parameter, choices) {
+export function chosenValue(parameter, choices) {
   const given = address().params[parameter];
   return choices.some(([value]) => value === given) ? given : choices[0][0];
 }
 
-function picker(
+export function picker(
   label,
   parameter,
   choices,
@@ -46,7 +54,7 @@ function picker(
 }
 
 // Adds `value` to the parameter's list, or takes it out.
-function chip(parameter, value, ...label) {
+export function chip(parameter, value, ...label) {
   const values = () => listed(address().params[parameter]);
   const click = () => {
     const others = values().filter((other) => other !== value);
@@ -63,7 +71,7 @@ function chip(parameter, value, ...label) {
 }
 
 // A chip for each kind, with the number of `rows` whose field named `parameter` is of that kind.
-function kindChips(label, parameter, kinds, rows) {
+export function kindChips(label, parameter, kinds, rows) {
   const groups = grouped(rows, (row) => row[parameter]);
   const one = (kind) =>
     chip(parameter, kind, sign(kind), word(kind), " ", aside(whole(groups.get(kind)?.length ?? 0)));
@@ -71,12 +79,12 @@ function kindChips(label, parameter, kinds, rows) {
 }
 
 // The rows whose field is among the parameter's values. With none chosen, all are.
-function filteredBy(parameter, rows) {
+export function filteredBy(parameter, rows) {
   const wanted = listed(address().params[parameter]);
   return wanted.length ? rows.filter((row) => wanted.includes(row[parameter])) : rows;
 }
 
-function textFilter(label) {
+export function textFilter(label) {
   let timer;
   const input = ({ target }) => {
     const { view } = address();
@@ -100,7 +108,7 @@ function textFilter(label) {
 }
 
 // Links to sibling views.
-function tabs(label, names) {
+export function tabs(label, names) {
   const link = (view) =>
     h(
       "a",

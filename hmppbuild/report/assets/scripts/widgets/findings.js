@@ -1,9 +1,17 @@
 // What the analysis found about one loop, and one piece of advice.
 
-const verdictBadge = (loop) => badge(loop.driver ? "driver" : loop.verdict);
-const adviceHref = ({ file, line, rule }) => href("finding", { file, line, rule });
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { figure, whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { facts, moreLink } from "#widgets/blocks.js";
+import { codeBlock } from "#widgets/highlight.js";
+import { badge, message, name, ruleLink, sentence, shareBar, VERDICTS } from "#widgets/marks.js";
 
-const verdictColumn = () => ({
+export const verdictBadge = (loop) => badge(loop.driver ? "driver" : loop.verdict);
+export const adviceHref = ({ file, line, rule }) => href("finding", { file, line, rule });
+
+export const verdictColumn = () => ({
   key: "verdict",
   title: t("Verdict"),
   kind: "tight",
@@ -11,7 +19,7 @@ const verdictColumn = () => ({
   cell: verdictBadge,
 });
 
-function loopFacts(loop) {
+export function loopFacts(loop) {
   const assumes = loop.assumes.length > 0;
   return facts([
     [
@@ -31,7 +39,7 @@ function loopFacts(loop) {
   ]);
 }
 
-function loopEntry(loop) {
+export function loopEntry(loop) {
   const head = h(
     "p.head",
     badge(loop.verdict),
@@ -42,7 +50,7 @@ function loopEntry(loop) {
   return h(".entry", head, loopFacts(loop));
 }
 
-function statistics(advice) {
+export function statistics(advice) {
   const shown = (value) => {
     if (typeof value !== "number") return message(String(value));
     return Number.isInteger(value) ? whole(value) : figure(value, 4);
@@ -52,7 +60,7 @@ function statistics(advice) {
   return advice.statistics.length > 0 && h("dl.statistics", advice.statistics.map(item));
 }
 
-function adviceEntry(advice, file) {
+export function adviceEntry(advice, file) {
   const more = moreLink(adviceHref({ ...advice, file }), t("Details"));
   return h(
     ".entry",

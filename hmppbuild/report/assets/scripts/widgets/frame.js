@@ -1,7 +1,16 @@
 // What surrounds every view: the bar with the search box, and the menu.
 
+import { address, href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { t } from "#core/language.js";
+import { options } from "#core/options.js";
+import { views } from "#core/router.js";
+import { icon } from "#widgets/icons.js";
+import { aside } from "#widgets/marks.js";
+import { searchBox } from "#widgets/search.js";
+
 const RUN_VIEWS = ["profile", "tree", "flame", "timeline", "ranks"];
-const MENU = [
+export const MENU = [
   [() => t("Porting"), ["summary", "plan", "advice", "files"]],
   [() => t("CPU"), [...RUN_VIEWS, "compare", "heap"]],
   [() => t("GPU"), ["gpu"]],
@@ -20,13 +29,13 @@ function menuEntry(view) {
   );
 }
 
-function openMenu(open) {
+export function openMenu(open) {
   document.body.classList.toggle("menu-open", open);
   document.querySelector(".menu-button").ariaExpanded = String(open);
 }
 
 // A run that the reader has picked stays so from one of its views to the next.
-function markMenu(current) {
+export function markMenu(current) {
   const run = RUN_VIEWS.includes(current) ? address().params.run : null;
   for (const link of document.querySelectorAll("#menu [data-view]")) {
     const { view } = link.dataset;
@@ -35,15 +44,15 @@ function markMenu(current) {
   }
 }
 
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+export const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
-function applyTheme() {
+export function applyTheme() {
   const dark = options.theme === "system" ? prefersDark.matches : options.theme === "dark";
   document.documentElement.classList.toggle("dark", dark);
 }
 
 // Called again when an option changes.
-function drawFrame() {
+export function drawFrame() {
   document.documentElement.lang = options.language;
   applyTheme();
   const main = document.querySelector("main") ?? h("main", { id: "main", tabindex: -1 });

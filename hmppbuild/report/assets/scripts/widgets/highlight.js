@@ -1,5 +1,7 @@
 // Source text as lines of coloured tokens. Prism only cuts the text up; it makes no markup here.
 
+import { h } from "#core/dom.js";
+
 // In characters. A larger file is generated tables, and is shown plain.
 const LONGEST_HIGHLIGHTED = 500_000;
 const TOKEN_CLASSES = {
@@ -32,10 +34,13 @@ function grammarOf(file) {
 }
 
 // For each line, its pieces as [text, class].
-function tokenLines(text, file) {
+export function tokenLines(text, file) {
   const lines = [[]];
   const add = (token, outer) => {
-    if (Array.isArray(token)) return token.forEach((inner) => add(inner, outer));
+    if (Array.isArray(token)) {
+      for (const inner of token) add(inner, outer);
+      return;
+    }
     if (typeof token !== "string") {
       return add(token.content, outer || TOKEN_CLASSES[token.type] || TOKEN_CLASSES[token.alias]);
     }
@@ -48,9 +53,10 @@ function tokenLines(text, file) {
   return lines;
 }
 
-const coloured = (pieces) => pieces.map(([text, kind]) => (kind ? h(`span.${kind}`, text) : text));
+export const coloured = (pieces) =>
+  pieces.map(([text, kind]) => (kind ? h(`span.${kind}`, text) : text));
 
-function codeBlock(text, file) {
+export function codeBlock(text, file) {
   const lines = tokenLines(text.replace(/^\n+|\n+$/g, ""), file);
   return h(
     "pre.code",

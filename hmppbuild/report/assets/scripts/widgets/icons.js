@@ -1,5 +1,7 @@
 // Line drawings on a grid of 16. They are decoration: a word always stands beside one.
 
+import { svg } from "#core/dom.js";
+
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5 6.25 6.25 0 0 0 0-12.5";
 const ICONS = {
   summary: "M2.5 7.5 8 2.5l5.5 5v6h-4v-4h-3v4h-4z",
@@ -37,7 +39,7 @@ const ICONS = {
   dash: "M4 8h8",
 };
 
-function icon(name) {
+export function icon(name) {
   return svg(
     "svg.icon",
     { viewBox: "0 0 16 16", "aria-hidden": "true" },

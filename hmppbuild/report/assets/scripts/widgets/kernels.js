@@ -1,16 +1,23 @@
 // A GPU kernel, where it is named outside its own page.
 
-const kernelHref = (kernel) => href("kernel", { run: kernel.run, id: kernel.id });
-const kernelLink = (kernel) =>
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { microseconds, whole } from "#core/figures.js";
+import { t, tn } from "#core/language.js";
+import { tiles } from "#widgets/blocks.js";
+import { aside, badge, name, ruleLink, sentence } from "#widgets/marks.js";
+
+export const kernelHref = (kernel) => href("kernel", { run: kernel.run, id: kernel.id });
+export const kernelLink = (kernel) =>
   h("a", { href: kernelHref(kernel), title: kernel.name }, name(kernel.short_name));
 
-function kernelCost(kernel) {
+export function kernelCost(kernel) {
   const launches = tn(kernel.launches, "{n} launch", "{n} launches");
   if (kernel.total_us === null) return launches;
   return t("{time} in {launches}", { time: microseconds(kernel.total_us), launches });
 }
 
-function comparisons(kernel) {
+export function comparisons(kernel) {
   const kind = ({ agrees }) => (agrees === null ? "measured" : agrees ? "agrees" : "differs");
   return kernel.comparisons.map((item) =>
     h(
@@ -25,7 +32,7 @@ function comparisons(kernel) {
   );
 }
 
-function kernelEntry(kernel) {
+export function kernelEntry(kernel) {
   return h(
     ".entry",
     h("p.head", badge("kernel"), kernelLink(kernel), aside(kernelCost(kernel))),
@@ -33,7 +40,7 @@ function kernelEntry(kernel) {
   );
 }
 
-function gpuTotals(run) {
+export function gpuTotals(run) {
   return tiles([
     [
       t("Kernels"),

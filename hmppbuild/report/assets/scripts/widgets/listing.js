@@ -1,17 +1,30 @@
 // Lines of a file, with time, verdicts and the extent of each loop in the margin.
 
+import { noteInAddress } from "#core/address.js";
+import { fill, h } from "#core/dom.js";
+import { percent } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { greatest, grouped } from "#core/lists.js";
+import { adviceEntry, loopEntry, verdictBadge } from "#widgets/findings.js";
+import { coloured, tokenLines } from "#widgets/highlight.js";
+import { kernelEntry } from "#widgets/kernels.js";
+import { aside, badge, SEVERITIES, sign, sourceHref } from "#widgets/marks.js";
+
 const DEEPEST_RAIL = 5;
 
 // A file's lines as tokens. Those of an unreadable file are blank, and still carry the findings.
-function sourceLines(source, file) {
-  if (source.text !== null) return (source.lines ??= tokenLines(source.text, file));
+export function sourceLines(source, file) {
+  if (source.text !== null) {
+    source.lines ??= tokenLines(source.text, file);
+    return source.lines;
+  }
   return Array(
     greatest([...source.loops, ...source.advice, ...source.kernels], (item) => item.line),
   ).fill([]);
 }
 
 // `numbers` are the lines to show. With `notes`, a mark opens the findings on its line.
-function listing(source, file, numbers, { chosen, notes = true }) {
+export function listing(source, file, numbers, { chosen, notes = true }) {
   const lines = sourceLines(source, file);
   const byLine = (items) => grouped(items, (item) => item.line);
   const [loops, advice, kernels] = [source.loops, source.advice, source.kernels].map(byLine);
@@ -110,5 +123,5 @@ function choose(event) {
   noteInAddress(event.target.hash);
 }
 
-const lineNumbers = (first, last) =>
+export const lineNumbers = (first, last) =>
   Array.from({ length: last - first + 1 }, (_, at) => first + at);

@@ -1,10 +1,16 @@
 // The small marks that all views share: badges, places, shares and messages.
 
-const VERDICTS = ["parallel", "conditional", "unknown", "serial"];
-const SEVERITIES = ["blocker", "warning", "hint"];
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { ABSENT, percent, whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { icon } from "#widgets/icons.js";
+
+export const VERDICTS = ["parallel", "conditional", "unknown", "serial"];
+export const SEVERITIES = ["blocker", "warning", "hint"];
 
 // Each kind has a sign and a word as well as a colour.
-const KINDS = {
+export const KINDS = {
   parallel: ["check", () => t("parallel")],
   conditional: ["about", () => t("conditional")],
   unknown: ["question", () => t("unknown")],
@@ -27,15 +33,15 @@ const KINDS = {
   model: ["about", () => t("model")],
 };
 
-const sign = (kind) => h(`span.sign.${kind}`, icon(KINDS[kind][0]));
-const word = (kind) => KINDS[kind][1]();
+export const sign = (kind) => h(`span.sign.${kind}`, icon(KINDS[kind][0]));
+export const word = (kind) => KINDS[kind][1]();
 
-function badge(kind) {
+export function badge(kind) {
   return h(`span.badge.${kind}`, icon(KINDS[kind][0]), h("span.word", word(kind)));
 }
 
 // So many of each kind, with those of which there are none left out.
-function tally(kinds, numbers) {
+export function tally(kinds, numbers) {
   const items = kinds.map((kind, at) => {
     const label = `${word(kind)}: ${whole(numbers[at])}`;
     return (
@@ -46,12 +52,12 @@ function tally(kinds, numbers) {
   return items.some(Boolean) ? h("span.tally", items) : aside(ABSENT);
 }
 
-const aside = (...children) => h("span.aside", children);
-const name = (text) => h("code.name", text);
-const sourceHref = (file, line) => href("source", { file, line: line || null });
+export const aside = (...children) => h("span.aside", children);
+export const name = (text) => h("code.name", text);
+export const sourceHref = (file, line) => href("source", { file, line: line || null });
 
 // A path may break after its slashes. The report has no text of files outside it, such as libc's.
-function place(file, line) {
+export function place(file, line) {
   if (!file) return null;
   const text = `${file}${line ? `:${line}` : ""}`
     .split(/(?<=\/)/)
@@ -60,30 +66,30 @@ function place(file, line) {
   return h("a.place", { href: sourceHref(file, line) }, text);
 }
 
-function meter(share, kind = "") {
+export function meter(share, kind = "") {
   return h(`span.meter.${kind}`, h("span", { style: `width: ${Math.min(100, 100 * share)}%` }));
 }
 
-function shareBar(share, text = percent(share)) {
+export function shareBar(share, text = percent(share)) {
   if (!share) return aside(ABSENT);
   return h("span.share", h("span", text), meter(share));
 }
 
 // Text in which backquotes enclose code.
-function withCode(text) {
+export function withCode(text) {
   return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? h("code", piece) : piece));
 }
 
 // What the analysis says, which is in English whatever the interface's language.
-const message = (text) => h("span", { lang: "en" }, withCode(text));
+export const message = (text) => h("span", { lang: "en" }, withCode(text));
 
 // A phrase made to stand alone. One that starts with code or a path keeps its case.
-function sentence(text) {
+export function sentence(text) {
   const opened = text.replace(/^[a-z](?=[a-z]*( |$))/, (letter) => letter.toUpperCase());
   return message(opened.replace(/[^.?!]$/, "$&."));
 }
 
-function ruleLink(rule) {
+export function ruleLink(rule) {
   if (!REPORT.rules.includes(rule)) return h("span.rule", rule);
   return h(
     "a.rule",

@@ -1,10 +1,19 @@
 // The plan's answer and its steps, as the overview and the plan both show them.
 
+import { href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { factor, factorRange, percent } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { empty, moreLink, tiles } from "#widgets/blocks.js";
+import { icon } from "#widgets/icons.js";
+import { badge, KINDS, name, place, sentence, shareBar } from "#widgets/marks.js";
+
 // The analysis cuts a ceiling there, since samples cannot tell a smaller serial share from none.
 const LARGEST_CEILING = 1000;
-const ceilingText = (value) => (value >= LARGEST_CEILING ? `>${factor(value)}` : factor(value));
+export const ceilingText = (value) =>
+  value >= LARGEST_CEILING ? `>${factor(value)}` : factor(value);
 
-function answerHead({ answer, summary }) {
+export function answerHead({ answer, summary }) {
   const [kind, title] = {
     yes: ["parallel", t("A GPU is worth it")],
     "if-assumptions-hold": ["conditional", t("A GPU is worth it, if the assumptions hold")],
@@ -26,7 +35,7 @@ function answerHead({ answer, summary }) {
 }
 
 // The large figures are those that the answer rests on.
-function outlookTiles({ answer, split, ceiling, speedup, gpu }) {
+export function outlookTiles({ answer, split, ceiling, speedup, gpu }) {
   const both = (title, asIs, ifHolding, remark) => {
     if (asIs === ifHolding) return [title, asIs, remark];
     if (answer !== "if-assumptions-hold")
@@ -54,7 +63,7 @@ function outlookTiles({ answer, split, ceiling, speedup, gpu }) {
   ]);
 }
 
-function stepHead(step, rank, ...more) {
+export function stepHead(step, rank, ...more) {
   return h(
     ".step-head",
     h("span.rank", rank),
@@ -70,7 +79,7 @@ function stepHead(step, rank, ...more) {
   );
 }
 
-function rankingNote() {
+export function rankingNote() {
   if (REPORT.plan_run !== null)
     return t("By share of run {run}, callees included. No time counts twice.", {
       run: h("q", REPORT.plan_run),
@@ -80,7 +89,7 @@ function rankingNote() {
     : t("Ranked by a static estimate, since no run is recorded.");
 }
 
-function noKernels() {
+export function noKernels() {
   const files = h("p", moreLink(href("files"), t("See what was analysed")));
   return empty(
     "plan",

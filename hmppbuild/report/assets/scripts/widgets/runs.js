@@ -1,11 +1,22 @@
 // What the views of a CPU run share: which run it is, its parts, and how far to trust it.
 
+import { address } from "#core/address.js";
+import { percent, seconds, whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { loadPart, records } from "#core/parts.js";
+import { views } from "#core/router.js";
+import { card, command, empty, heading } from "#widgets/blocks.js";
+import { picker } from "#widgets/controls.js";
+import { aside, name, place } from "#widgets/marks.js";
+import { titled } from "#widgets/table.js";
+import { linkedTree } from "#widgets/tree.js";
+
 // The run that the address names, else the newest that is `fit`, else the newest.
-function chosenRun(runs, fit = () => true) {
+export function chosenRun(runs, fit = () => true) {
   return runs.find((run) => run.name === address().params.run) ?? runs.find(fit) ?? runs[0];
 }
 
-function runPicker(runs, run) {
+export function runPicker(runs, run) {
   const choices = runs.map((each) => [each.name, each.name]);
   return picker(t("Run"), "run", choices, {
     current: run.name,
@@ -13,7 +24,7 @@ function runPicker(runs, run) {
   });
 }
 
-function loadTables(run) {
+export function loadTables(run) {
   return loadPart(run.tables, (part) => ({
     ...part,
     functions: records(part.functions),
@@ -21,7 +32,7 @@ function loadTables(run) {
   }));
 }
 
-function loadTrees(run) {
+export function loadTrees(run) {
   return loadPart(run.trees, (part) => {
     const scopes = records(part.scopes);
     const tree = (columns) =>
@@ -30,18 +41,19 @@ function loadTrees(run) {
   });
 }
 
-const shareOf = (run, time) => (run.sampled_seconds ? time / run.sampled_seconds : 0);
+export const shareOf = (run, time) => (run.sampled_seconds ? time / run.sampled_seconds : 0);
 
 // The names come as `rank 3, thread 2`.
-const workerName = (text) => text.replace(/\brank\b/, t("rank")).replace(/\bthread\b/, t("thread"));
+export const workerName = (text) =>
+  text.replace(/\brank\b/, t("rank")).replace(/\bthread\b/, t("thread"));
 
-function commandLine(words) {
+export function commandLine(words) {
   const quoted = (text) =>
     /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'"'"'`)}'`;
   return words.length > 0 && command(words.map(quoted).join(" "));
 }
 
-function runQuality(run) {
+export function runQuality(run) {
   const {
     samples,
     no_line_share: noLine,
@@ -73,18 +85,18 @@ function runQuality(run) {
   ];
 }
 
-function functionCell(item) {
+export function functionCell(item) {
   return titled(
     name(item.name),
     place(item.file, item.line) ?? (item.library && aside(item.library)),
   );
 }
 
-function loopCell(loop) {
+export function loopCell(loop) {
   return titled(name(loop.header), aside(loop.function), " ", place(loop.file, loop.line));
 }
 
-function noRun(view) {
+export function noRun(view) {
   const how = [
     t("Build with `-g`, then run the program on an input that takes seconds:"),
     command("hmppbuild report -- PROGRAM"),
@@ -96,6 +108,6 @@ function noRun(view) {
   ];
 }
 
-function noTime(symbol) {
+export function noTime(symbol) {
   return card(null, empty(symbol, t("No time was sampled"), t("Run an input that takes seconds.")));
 }

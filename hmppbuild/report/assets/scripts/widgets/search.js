@@ -1,5 +1,16 @@
 // The search box: files, functions, kernels, rules and views. Its index loads on first use.
 
+import { go, href } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { t, tn } from "#core/language.js";
+import { sorted } from "#core/lists.js";
+import { loadFiles, loadIndex, loadPart } from "#core/parts.js";
+import { views } from "#core/router.js";
+import { MENU } from "#widgets/frame.js";
+import { icon } from "#widgets/icons.js";
+import { kernelHref } from "#widgets/kernels.js";
+import { aside, sourceHref } from "#widgets/marks.js";
+
 const MOST_SUGGESTIONS = 8;
 let searchIndex;
 
@@ -32,7 +43,7 @@ async function loadSearchIndex() {
 }
 
 // Whole names first, then names that start so, then the rest; and among equals the hottest.
-async function search(query) {
+export async function search(query) {
   searchIndex ??= await loadSearchIndex();
   const [, path, line] = query.trim().match(/^(.*?)(?::(\d+))?$/);
   const wanted = path.toLowerCase();
@@ -64,7 +75,7 @@ async function search(query) {
   return sorted(hits, (hit) => fit(hit) + hit.share, true);
 }
 
-function searchBox() {
+export function searchBox() {
   const list = h("ul.suggestions", {
     id: "suggestions",
     role: "listbox",
@@ -98,7 +109,10 @@ function searchBox() {
         {
           id: `suggestion-${at}`,
           role: "option",
-          mousedown: (event) => (event.preventDefault(), follow(target)),
+          mousedown: (event) => {
+            event.preventDefault();
+            follow(target);
+          },
         },
         content,
       );
@@ -110,7 +124,9 @@ function searchBox() {
 
   function activate(at) {
     active = (at + targets.length) % targets.length;
-    [...list.children].forEach((item, number) => (item.ariaSelected = String(number === active)));
+    for (const [number, item] of [...list.children].entries()) {
+      item.ariaSelected = String(number === active);
+    }
     box.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
   }
 

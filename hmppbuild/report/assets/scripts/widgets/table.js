@@ -1,7 +1,15 @@
 // Tables and lists that sort and turn pages through the address. Only the page in sight is drawn.
 
+import { address, amended, go } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { sorted } from "#core/lists.js";
+import { options } from "#core/options.js";
+import { aside, shareBar } from "#widgets/marks.js";
+
 // The rows of the page that the address names, and the control that turns it.
-function paged(rows, { prefix = "", size = options.items, first = 1 } = {}) {
+export function paged(rows, { prefix = "", size = options.items, first = 1 } = {}) {
   const parameter = `${prefix}page`;
   const last = Math.max(1, Math.ceil(rows.length / size));
   const page = Math.min(last, Math.max(1, parseInt(address().params[parameter], 10) || first));
@@ -41,9 +49,9 @@ function paged(rows, { prefix = "", size = options.items, first = 1 } = {}) {
 
 // A column is {title, cell(row), key, by(row), kind}. With `key` and `by` it sorts. `kind` holds
 // its classes: "number" and "bar" sort greatest first, and "wide" is left out on a narrow screen.
-const columnClasses = (column) => (column.kind ?? "").split(" ").join(".");
+export const columnClasses = (column) => (column.kind ?? "").split(" ").join(".");
 
-function plainTable(
+export function plainTable(
   label,
   columns,
   rows,
@@ -61,7 +69,7 @@ function plainTable(
 
 // `order` is a column's key, after "-" for greatest first. `complete` may fetch what the rows in
 // sight lack. `prefix` tells the parameters of two tables in one view apart.
-async function table({
+export async function table({
   label,
   columns,
   rows,
@@ -99,7 +107,7 @@ async function table({
 }
 
 // A sortable column of one numeric field.
-function numberColumn(key, title, format = whole, kind = "") {
+export function numberColumn(key, title, format = whole, kind = "") {
   return {
     key,
     title,
@@ -109,11 +117,11 @@ function numberColumn(key, title, format = whole, kind = "") {
   };
 }
 
-function shareColumn(key, title, share = (row) => row[key]) {
+export function shareColumn(key, title, share = (row) => row[key]) {
   return { key, title, kind: "bar", by: share, cell: (row) => shareBar(share(row)) };
 }
 
 // A name with its place below it.
-function titled(title, ...below) {
+export function titled(title, ...below) {
   return [h(".title", title), below.some(Boolean) && h(".below", below)];
 }

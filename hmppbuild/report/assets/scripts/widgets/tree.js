@@ -1,9 +1,19 @@
 // A tree of calls as a table whose rows open and close, by mouse or by arrow keys.
 
+import { amended, noteInAddress } from "#core/address.js";
+import { h } from "#core/dom.js";
+import { whole } from "#core/figures.js";
+import { t } from "#core/language.js";
+import { sorted } from "#core/lists.js";
+import { options } from "#core/options.js";
+import { icon } from "#widgets/icons.js";
+import { aside, place } from "#widgets/marks.js";
+import { columnClasses } from "#widgets/table.js";
+
 const DEEPEST_INDENT = 24;
 
 // Gives nodes that name their parents by index an `index`, a `depth`, `up` and `children`.
-function linkedTree(nodes) {
+export function linkedTree(nodes) {
   nodes.forEach((node, index) => {
     const up = nodes[node.parent];
     Object.assign(node, { index, up, depth: up ? up.depth + 1 : 0, children: [] });
@@ -13,13 +23,13 @@ function linkedTree(nodes) {
 }
 
 // From the root down to the node's parent.
-function ancestors(node) {
+export function ancestors(node) {
   const found = [];
   for (let above = node.up; above; above = above.up) found.push(above);
   return found.reverse();
 }
 
-function scopeName(scope) {
+export function scopeName(scope) {
   if (scope.kind !== "group") return scope.name;
   const known = {
     "(whole run)": t("(whole run)"),
@@ -30,7 +40,7 @@ function scopeName(scope) {
   return known[scope.name] ?? scope.name;
 }
 
-function scopeTitle(scope) {
+export function scopeTitle(scope) {
   return [
     scope.kind === "loop" && icon("loop"),
     scope.kind === "group"
@@ -42,7 +52,7 @@ function scopeTitle(scope) {
 }
 
 // The line of its call, or else where it starts.
-function nodePlace({ scope, call_file: file, call_line: line }) {
+export function nodePlace({ scope, call_file: file, call_line: line }) {
   const at = file && scope.kind !== "loop" ? place(file, line) : place(scope.file, scope.line);
   return [scope.library && [aside(scope.library), " "], at];
 }
@@ -53,7 +63,7 @@ function indented(depth, content) {
 }
 
 // `weight` orders siblings. `isOpen` says which nodes start open, and `selected` is scrolled to.
-function treeTable({ label: description, root, columns, weight, isOpen, selected }) {
+export function treeTable({ label: description, root, columns, weight, isOpen, selected }) {
   const revealed = new Set(selected ? ancestors(selected) : []);
   const nodes = new WeakMap();
 
