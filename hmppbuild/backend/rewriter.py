@@ -1,40 +1,41 @@
-"""The user's files, and the changes that are to be made to them."""
+"""Puts new lines around the user's statements, replaces text, and collects it all into a diff."""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 from pathlib import Path
 
+from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.backend.text.c import CCode
-from hmppbuild.backend.text.diff import diff_of
-from hmppbuild.backend.text.fortran import FortranCode
-from hmppbuild.backend.text.layout import Line
-from hmppbuild.backend.text.source import Edit, Stretch
+from hmppbuild.backend.c import CFile
+from hmppbuild.backend.diff import diff_of
+from hmppbuild.backend.files import EditedFile, in_macro
+from hmppbuild.backend.fortran import FortranFile
+from hmppbuild.backend.lines import Line, LineKind
+from hmppbuild.backend.source import Edit
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.transform.refusal import Refusal
-
-Code = CCode | FortranCode
 
 
 class Layer(IntEnum):
     """The order of what surrounds one statement, from the outside in."""
 
-    DECLARATION = 0
-    COUNTER = 1
-    UPDATE = 2
-    REGION = 3
-    KERNEL = 4
+    DECLARATION = auto()
+    COUNTER = auto()
+    UPDATE = auto()
+    REGION = auto()
+    KERNEL = auto()
 
 
 @dataclass(frozen=True, slots=True)
 class Wrap:
-    """New lines around a statement. Equal wraps are made once."""
+    """New lines around a statement, or a run of them. Equal wraps are made once."""
 
-    code: Code
-    stretch: Stretch
+    file: EditedFile
+    statements: tuple[ir.SourceStatement, ...]
+    """The last is the one meant, and each of the others holds the next."""
     layer: Layer
     before: tuple[Line, ...] = ()
     after: tuple[Line, ...] = ()
@@ -42,21 +43,30 @@ class Wrap:
 
 @dataclass(frozen=True, slots=True)
 class Rewrite:
-    code: Code
+    """Other text in place of some of a file."""
+
+    file: EditedFile
     edit: Edit
 
 
 Change = Wrap | Rewrite
+Lines = Sequence[Line]
 
 
-class Draft:
+class Rewriter:
+    """The user's files, and the changes to them. A change counts once it is passed to `add`.
+
+    Every method raises `Refusal` if the text does not allow what is asked.
+    """
+
     def __init__(
         self, root: Path, moved: Callable[[Path], Path], forms: Mapping[str, FortranOptions]
     ) -> None:
         """`moved` leads from a compiler's path to the user's. `forms` is by Fortran unit's id."""
         self._root, self._moved, self._forms = root.resolve(), moved, forms
         self._real: dict[str, Path] = {}
-        self._codes: dict[Path, Code] = {}
+        self._files: dict[Path, EditedFile] = {}
+        self._paths: dict[EditedFile, Path] = {}
         self._changes: dict[Change, None] = {}
 
     def real_path(self, file: str) -> Path:
@@ -65,16 +75,13 @@ class Draft:
             self._real[file] = Path(os.path.realpath(self._moved(Path(file))))
         return self._real[file]
 
-    def code(self, file: str, definition: Definition) -> Code:
-        """The text of a file that holds some of a function."""
-        return self.code_in(file, definition.unit_id)
-
-    def code_in(self, file: str, unit_id: str) -> Code:
-        path = self.real_path(file)
-        if path not in self._codes:
+    def file(self, unit_id: str, name: str) -> EditedFile:
+        """A file that a unit's compile reads."""
+        path = self.real_path(name)
+        if path not in self._files:
             try:
                 data = path.read_bytes()
-                same = data == Path(file).read_bytes()
+                same = data == Path(name).read_bytes()
             except OSError as error:
                 raise Refusal(
                     f"{path} cannot be read ({error.strerror})",
@@ -83,20 +90,106 @@ class Draft:
             if not same:
                 raise Refusal(f"{path} is not what was compiled", "Build again.")
             options = self._forms.get(unit_id)
-            self._codes[path] = FortranCode(data, options) if options else CCode(str(path), data)
-        return self._codes[path]
+            file = FortranFile(data, options) if options else CFile(str(path), data)
+            self._files[path], self._paths[file] = file, path
+        return self._files[path]
+
+    def around(
+        self,
+        definition: Definition,
+        first: ir.Span,
+        last: ir.Span | None = None,
+        *,
+        layer: Layer = Layer.UPDATE,
+        before: Lines = (),
+        after: Lines = (),
+    ) -> Wrap:
+        """Wrap the source statement in which a span starts, or all from it to a later sibling.
+
+        An unbraced C body gets braces, and a one-line Fortran IF is opened. The lines run whenever
+        the statement does, also after a jump to its label. For a span in a construct's header,
+        that is the whole construct, and for one in WHERE or FORALL too.
+        """
+        file = self.file(definition.unit_id, first.file)
+        statements, others = (_statements(file, definition, s) for s in (first, last or first))
+        start, end = statements[-1], others[-1]
+        if statements[:-1] != others[:-1] or (start != end and start.standing != end.standing):
+            raise Refusal(f"lines {start.span.line} and {end.span.line} are in different blocks")
+        file.stretch(end.span)
+        run = replace(
+            start,
+            span=replace(start.span, end_line=end.span.end_line, end_column=end.span.end_column),
+            shares_last_line=end.shares_last_line,
+            ends_outer_loop=end.ends_outer_loop,
+        )
+        file.check_one_branch(file.stretch(run.span))
+        return Wrap(file, (*statements[:-1], run), layer, tuple(before), tuple(after))
+
+    def beside(
+        self, definition: Definition, part: ir.Span | None, *, before: Lines = (), after: Lines = ()
+    ) -> Wrap:
+        """Wrap one of the parts that a function's layout names, such as its `definition`."""
+        name = f"a part of `{definition.function.name}`"
+        if part is None:
+            raise in_macro(name)
+        file = self.file(definition.unit_id, part.file)
+        start, end = file.stretch(part, name)
+        if before and after:
+            file.check_one_branch(file.stretch(part))
+        rest = file.source.text[end : file.source.line_end(part.end_line)]
+        statement = ir.SourceStatement(
+            part,
+            shares_first_line=";" in file.source.before(start),
+            shares_last_line=rest.lstrip().startswith(";"),
+        )
+        return Wrap(file, (statement,), Layer.DECLARATION, tuple(before), tuple(after))
+
+    def declare(self, definition: Definition, lines: Lines) -> Wrap:
+        """Add to a function's declarations: after C's opening brace, or Fortran's last one."""
+        layout = definition.function.layout
+        part = layout.specification or layout.preamble
+        wrap = self.beside(definition, part, after=lines)
+        assert part
+        wrap.file.check_one_branch(wrap.file.stretch(_from(layout.definition or part, part)))
+        return wrap
+
+    def declare_outside(self, definition: Definition, lines: Lines) -> Wrap:
+        """Add a declaration at C's file scope above a function, or to a procedure's host."""
+        layout, is_c = definition.function.layout, definition.unit_id not in self._forms
+        part = layout.definition if is_c else layout.host_contains
+        return self.beside(definition, part, before=lines)
+
+    def append_procedure(self, definition: Definition, lines: Lines) -> list[Wrap]:
+        """Add a Fortran procedure, from heading to END, that is internal to a procedure or program.
+
+        One that is internal itself can hold none, so the new one becomes its neighbour.
+        """
+        function, layout = definition.function, definition.function.layout
+        if layout.contains:
+            return [self.beside(definition, layout.contains, after=lines)]
+        hosts = [other.layout.contains for other in definition.unit.functions]
+        if layout.host_contains and layout.host_contains in hosts:
+            return [self.beside(definition, layout.definition, after=lines)]
+        file = self.file(definition.unit_id, function.span.file)
+        end = file.source.line_of(file.stretch(layout.definition).end - 1)
+        text = file.source.lines[end - 1]
+        if not text.lstrip().lower().startswith("end") or ";" in text:
+            raise Refusal(f"the end of `{function.name}` has a label, or shares its line")
+        column = len(text) - len(text.lstrip()) + 1
+        ending = ir.Span(function.span.file, end, column, end, len(text) + 1)
+        contains = self.beside(definition, ending, before=[Line(LineKind.CODE, "contains")])
+        return [contains, replace(contains, layer=Layer.KERNEL, before=tuple(lines))]
 
     def check(self, changes: Iterable[Change]) -> None:
         """Raise `Refusal` unless all can be made."""
-        paths = {code: path for path, code in self._codes.items()}
         for change in changes:
-            if not paths[change.code].is_relative_to(self._root):
+            if not (path := self._paths[change.file]).is_relative_to(self._root):
                 raise Refusal(
-                    f"{paths[change.code]} would have to change, and lies outside {self._root}",
+                    f"{path} would have to change, and lies outside {self._root}",
                     "Analyse a folder that holds it too.",
                 )
             if isinstance(change, Wrap):
-                change.code.surround(change.stretch, change.before, change.after)
+                change.file.surround(change.statements, [*change.before], [*change.after])
 
     def add(self, changes: Iterable[Change]) -> None:
         """Take all or, with a `Refusal`, none."""
@@ -106,23 +199,38 @@ class Draft:
 
     def diff(self) -> bytes:
         parts = []
-        for path, code in sorted(self._codes.items()):
-            if changes := [change for change in self._changes if change.code is code]:
-                edited = code.source.edited(_edits(code, changes))
-                parts.append(diff_of(str(path.relative_to(self._root)), code.source.data, edited))
+        for path, file in sorted(self._files.items()):
+            if changes := [change for change in self._changes if change.file is file]:
+                edited = file.source.edited(_edits(file, changes))
+                parts.append(diff_of(str(path.relative_to(self._root)), file.source.data, edited))
         return b"".join(parts)
 
 
-def _edits(code: Code, changes: list[Change]) -> Iterator[Edit]:
+def _statements(file: EditedFile, definition: Definition, at: ir.Span) -> list[ir.SourceStatement]:
+    found = definition.function.layout.around(at)
+    if not found or not at.column:
+        raise in_macro(f"the statement on line {at.line}")
+    if isinstance(file, FortranFile):
+        masks = (n for n, each in enumerate(found, 1) if file.is_masked(each))
+        del found[next(masks, len(found)) :]
+    return found
+
+
+def _from(first: ir.Span, last: ir.Span) -> ir.Span:
+    return replace(last, line=first.line, column=first.column)
+
+
+def _edits(file: EditedFile, changes: list[Change]) -> Iterator[Edit]:
     """Where several are at one offset, ends come first and from the inside, and then starts."""
-    wraps: dict[Stretch, list[Wrap]] = defaultdict(list)
+    wraps: dict[tuple[int, int], list[Wrap]] = defaultdict(list)
     for wrap in sorted((c for c in changes if isinstance(c, Wrap)), key=lambda wrap: wrap.layer):
-        wraps[wrap.stretch].append(wrap)
+        start, end = file.stretch(wrap.statements[-1].span)
+        wraps[start, -end].append(wrap)
     starts, ends = [], []
-    for stretch in sorted(wraps, key=lambda stretch: (stretch.start, -stretch.end)):
-        before = [line for wrap in wraps[stretch] for line in wrap.before]
-        after = [line for wrap in reversed(wraps[stretch]) for line in wrap.after]
-        above, below = code.surround(stretch, before, after)
+    for _, group in sorted(wraps.items()):
+        before = [line for wrap in group for line in wrap.before]
+        after = [line for wrap in reversed(group) for line in wrap.after]
+        above, below = file.surround(group[0].statements, before, after)
         starts += above
         ends += below
     yield from reversed(ends)

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hmppbuild.analysis.findings import LoopFinding
-from hmppbuild.backend.rewriter import Draft
+from hmppbuild.backend.patch import PatchWriter
+from hmppbuild.backend.rewriter import Rewriter
 from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
 from hmppbuild.driver.compile_db.built import built_project
 from hmppbuild.driver.compile_db.project import Project
@@ -21,8 +22,8 @@ from hmppbuild.report.paths import Paths
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.transform.model import Note, Patch, PortModel, Wanted
 from hmppbuild.transform.program import Whole
+from hmppbuild.transform.selection import plan_offload
 from hmppbuild.transform.site import PatchJob
-from hmppbuild.transform.write import write_patch
 
 
 def patch(
@@ -37,10 +38,10 @@ def patch(
         )
     project = replace(project, root=_root(project, folder))
     with judged_project(project, folder) as judged:
-        draft = Draft(project.root, project.moves.path, _forms(project, judged))
+        writer = PatchWriter(Rewriter(project.root, project.moves.path, _forms(project, judged)))
         loops: dict[Path, list[LoopFinding]] = defaultdict(list)
         for loop in (loop for unit in judged.findings for loop in unit.loops):
-            loops[draft.real_path(loop.file)].append(loop)
+            loops[writer.real_path(loop.file)].append(loop)
         if places:
             wanted = [_named(loops, project.root, judged, *place) for place in places]
         else:
@@ -51,10 +52,10 @@ def patch(
             ]
 
         def paths_of(file: str) -> list[str]:
-            return sorted({loop.file for loop in loops[draft.real_path(file)]})
+            return sorted({loop.file for loop in loops[writer.real_path(file)]})
 
-        job = PatchJob(model, assume, judged.study, draft, Whole(judged.study), paths_of)
-        made = write_patch(job, wanted)
+        job = PatchJob(model, assume, judged.study, writer, Whole(judged.study), paths_of)
+        made = writer.write(job, plan_offload(job, wanted))
     paths = Paths(project.root, (), ())
 
     def shown(notes: Sequence[Note]) -> tuple[Note, ...]:

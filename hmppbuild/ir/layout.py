@@ -75,3 +75,7 @@ class FunctionLayout:
         and the IR statement is not its `Loop`, `If` or `Switch`, it was hoisted out of a header.
         """
         return [statement for statement in self.statements if starts_within(span, statement.span)]
+
+    def inside(self, outer: SourceStatement) -> list[SourceStatement]:
+        """The statements that one holds, at every depth."""
+        return [s for s in self.statements if s != outer and starts_within(s.span, outer.span)]

@@ -1,112 +1,112 @@
 """What goes to the device for a kernel, and what comes back."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations
 
 from hmppbuild import ir
 from hmppbuild.analysis.sections.footprint import footprint_of
-from hmppbuild.analysis.sections.model import ArrayFootprint, Direction
-from hmppbuild.backend.text.source import Edit
+from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint
+from hmppbuild.ir.walk import subexpressions
 from hmppbuild.transform.data_region.overlaps import overlapping_call, path_to, strided_source
-from hmppbuild.transform.derived_types import Members, members_of, path_of
-from hmppbuild.transform.headers import check_unmoved
+from hmppbuild.transform.derived_types import associations_for, is_written
+from hmppbuild.transform.headers import header_of
 from hmppbuild.transform.legality.nesting import place_of
 from hmppbuild.transform.model import PortModel
-from hmppbuild.transform.program import names_in
+from hmppbuild.transform.plan import Association, DataClause, Enclosure, PlannedKernel
+from hmppbuild.transform.program import expressions_in, is_strided, names_in
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.sharing import Privatisation, check_visible
 from hmppbuild.transform.site import LoopSite
-from hmppbuild.transform.slabs import safely_sized
 
 _PLAIN_ARRAYS = "Let it work on plain arrays with declared extents, or use --model=openmp."
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
-    text: str
-    direction: Direction
-    variable: ir.Variable
-    array: ArrayFootprint | None = None
-    holder: bool = False
-    """Other items are reached through it."""
-
-
-@dataclass(slots=True)
-class KernelData:
-    items: list[Item] = field(default_factory=list)
-    used: dict[ir.Variable, bool] = field(default_factory=dict)
-    """Every variable that it or its callees touch, and whether they write it."""
-    members: Members = field(default_factory=Members)
-    assumes: list[str] = field(default_factory=list)
-
-
-def data_of(site: LoopSite, sharing: Privatisation) -> KernelData:
+def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
+    """Add a kernel's data clauses, and the new names that they need. Raises `Refusal`."""
     footprint = footprint_of(site.studied, site.loop, site.job.study)
-    # No clause may list a named constant, and `statics` sees to a callee's constants.
-    moved = (a for a in footprint.arrays if not a.variable.constant or (site.is_c and not a.hidden))
+    has_descriptors = site.language.has_array_descriptors
+    # No clause may list a named constant, and `globals_of` sees to a callee's constants.
+    moved = [
+        a for a in footprint.arrays if not (a.variable.constant and (has_descriptors or a.hidden))
+    ]
     footprint = replace(footprint, arrays=tuple(moved))
     if footprint.obstacles:
         raise Refusal(footprint.obstacles[0], _PLAIN_ARRAYS)
-    data = KernelData(
-        assumes=list(dict.fromkeys(each for a in footprint.arrays for each in a.assumes))
+    assumes = [*dict.fromkeys(each for a in moved for each in a.assumes), *_overlaps(site, moved)]
+    site.check_assumed("its data clauses need", assumes)
+    holders = {place for array in moved for place in array.parents}
+    clauses = [_clause(site, kernel, a, a.place in holders) for a in moved if not a.hidden]
+    enclosures = kernel.enclosures
+    if has_descriptors:
+        associations = _associations(site, kernel, clauses)
+        clauses = list(_associated(site, clauses, associations))
+        enclosures += (Enclosure(associations=associations),) if associations else ()
+    if kernel.header:
+        header_of(site.loop).check_unmoved(e for c in clauses for e in expressions_in(c.section))
+    return replace(
+        kernel,
+        data=(*clauses, *_results(site, kernel, footprint, clauses)),
+        globals_used=_globals_used(footprint),
+        enclosures=enclosures,
+        assumes=(*kernel.assumes, *assumes),
     )
-    data.assumes += _overlaps(site, footprint.arrays)
-    if data.assumes and not site.job.assume:
-        raise Refusal(
-            f"its data clauses need that {'; and that '.join(data.assumes)}",
-            "Check that, and pass --assume.",
-        )
-    for scalar in footprint.scalars:
-        data.used[scalar.variable] = scalar.written
+
+
+def _clause(
+    site: LoopSite, kernel: PlannedKernel, array: ArrayFootprint, holder: bool
+) -> DataClause:
+    assert array.section
+    site.check_visible(array.variable)
+    if not site.language.has_array_descriptors:
+        check_mappable(array.place, array.name)
+    # A reduction clause touches all that it lists, whatever the loop does.
+    for reduction in kernel.sharing.reductions:
+        if reduction.section.array == array.place:
+            return DataClause(reduction.section, Direction.INOUT, array.variable)
+    direction = safe_direction(array.variable, array.direction)
+    return DataClause(array.section, direction, array.variable, holder)
+
+
+def _results(
+    site: LoopSite, kernel: PlannedKernel, footprint: Footprint, clauses: Sequence[DataClause]
+) -> Iterator[DataClause]:
+    """Without a clause, a scalar is copied to the device and its new value is lost."""
+    sharing, listed = kernel.sharing, {clause.variable for clause in clauses}
+    written = [each.variable for each in footprint.scalars if each.written and not each.hidden]
+    locals_ = (local for each in kernel.enclosures for local in each.locals)
+    written += (*sharing.lastprivate, *(local.variable for local in locals_ if local.uses))
+    own = {
+        *sharing.private,
+        *(kernel.grid.indices if kernel.grid else ()),
+        site.loop.index_variable,
+    }
+    for variable in dict.fromkeys(written):
+        if variable not in own and variable not in listed:
+            site.check_visible(variable)
+            yield DataClause(ir.Section(site.name(variable)), Direction.INOUT, variable)
+
+
+def _globals_used(footprint: Footprint) -> tuple[tuple[ir.Variable, bool], ...]:
+    used = {scalar.variable: scalar.written for scalar in footprint.scalars}
     for array in footprint.arrays:
-        written = array.direction is not Direction.IN
-        data.used[array.variable] = written or data.used.get(array.variable, False)
-    arrays = [each for each in footprint.arrays if not each.hidden]
-    for number, array in enumerate(arrays):
-        check_visible(site, array.variable)
-        check_mappable(array.name, site.is_c)
-        arrays[number] = replace(array, clause=safely_sized(array.clause or "", site.is_c))
-        if reduced := sharing.reductions.sections.get(array.name):
-            arrays[number] = replace(array, clause=reduced, direction=Direction.INOUT)
-    if site.is_c:
-        holders = {place for array in arrays for place in array.parents}
-        data.items = [
-            Item(a.clause or "", a.direction, a.variable, a, a.place in holders) for a in arrays
-        ]
-    else:
-        _add_fortran(site, arrays, data, sharing.counters.edits)
-    if site.loop.loop.kind is ir.LoopKind.FOR:
-        check_unmoved(site, (item.text for item in data.items))
-    # Without a clause, a scalar is copied to the device and its new value is lost.
-    own = set(sharing.private)
-    own.add(site.loop.record.index.text if site.loop.record.index else "")
-    back = {s.variable: s.name for s in footprint.scalars if s.written and not s.hidden}
-    for root in site.loop.judgement.copied:
-        if root.variable and root.text in sharing.lastprivate:
-            back[root.variable] = root.text
-    back |= {each.variable: each.variable.name for each in sharing.reductions.accumulators}
-    listed = {item.text for item in data.items}
-    for variable, name in back.items():
-        if name not in own | listed:
-            check_visible(site, variable)
-            data.items.append(Item(name, Direction.INOUT, variable))
-    return data
+        used[array.variable] = array.direction is not Direction.IN or used.get(
+            array.variable, False
+        )
+    return tuple(each for each in used.items() if each[0].storage is ir.Storage.STATIC)
 
 
 def _overlaps(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> Iterator[str]:
     """HMPP gives each argument a copy of its own."""
-    plain = [a for a in arrays if a.name == a.variable.name and site.model is not PortModel.HMPP]
-    study, function = site.job.study, site.studied.definition.id
+    plain = [a for a in arrays if not _members(a.place) and site.model is not PortModel.HMPP]
+    study, function = site.job.study, site.definition.id
     for one, other in combinations(plain, 2):
-        alike = (one.touched and one.touched.ranges) == (
-            other.touched and other.touched.ranges
-        ) and one.element_bytes == other.element_bytes
+        ranges = [each.touched and each.touched.ranges for each in (one, other)]
+        alike = ranges[0] == ranges[1] and one.element_bytes == other.element_bytes
         paths = path_to(one.variable), path_to(other.variable)
         # The verdict has seen to the elements that are written.
         matters = one.direction is other.direction is Direction.IN or (
-            not site.is_c and any(strided_source(study, function, each) for each in paths)
+            site.language.has_array_descriptors
+            and any(strided_source(study, function, each) for each in paths)
         )
         if other.place in one.aliases or not matters:
             continue
@@ -117,37 +117,48 @@ def _overlaps(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> Iterator[str]
             )
 
 
-def _add_fortran(
-    site: LoopSite, arrays: list[ArrayFootprint], data: KernelData, done: Sequence[Edit]
-) -> None:
+def _members(place: ir.Place) -> list[ir.Member]:
+    return [part for part in subexpressions(place) if isinstance(part, ir.Member)]
+
+
+def _associations(
+    site: LoopSite, kernel: PlannedKernel, clauses: Sequence[DataClause]
+) -> tuple[Association, ...]:
     loop = site.loop.loop
     if alias := next((n for n in names_in((loop,)) if 0 < n.associated < loop.span.line), None):
         raise Refusal(
             f"it uses a name from the `associate` on line {alias.associated}",
             "Use the variables' own names in the loop.",
         )
-    records = {each.variable for each in arrays if "%" in each.name}
+    records = {clause.variable for clause in clauses if _members(clause.section.array)}
     if records and site.model is PortModel.HMPP:
         raise Refusal("HMPP cannot copy a component's array", "Pass it as an argument.")
-    data.members = members_of(site, records, done)
-    unlisted = dict(data.members.arrays)
-    for array in arrays:
-        path, section = path_of(array.clause or "")
-        if path in unlisted:
-            text = unlisted.pop(path) + section
-            data.items.append(Item(text, array.direction, array.variable, array))
-        elif array.variable not in records and not is_record(array.variable):
-            direction = safe_direction(array.variable, array.direction)
-            data.items.append(Item(array.clause or "", direction, array.variable, array))
-    for path, name in unlisted.items():
-        variable = next(each for each in records if path.startswith(each.name))
-        direction = Direction.INOUT if name in data.members.written else Direction.IN
-        data.items.append(Item(name, direction, variable))
+    locals_ = (local for each in kernel.enclosures for local in each.locals)
+    return associations_for(site, records, {span for local in locals_ for span in local.uses})
 
 
-def check_mappable(name: str, is_c: bool) -> None:
+def _associated(
+    site: LoopSite, clauses: Sequence[DataClause], associations: Sequence[Association]
+) -> Iterator[DataClause]:
+    """List no derived type, which gfortran may refuse, and each component that has a new name."""
+    unlisted = {each.place: each for each in associations if not each.copied}
+    for clause in clauses:
+        array = clause.section.array
+        place = array.pointer if isinstance(array, ir.Dereference) else array
+        if place in unlisted or not is_record(clause.variable):
+            unlisted = {other: each for other, each in unlisted.items() if other != place}
+            yield clause
+    for place in unlisted:
+        variable = next(p.variable for p in subexpressions(place) if isinstance(p, ir.Name))
+        direction = Direction.INOUT if is_written(site, place) else Direction.IN
+        yield DataClause(ir.Section(place), direction, variable)
+
+
+def check_mappable(place: ir.Expression, name: str) -> None:
     """GCC 12 follows a chain of members in a data clause, but no subscript on the way."""
-    if is_c and not re.fullmatch(r"[\w$]+((\.|->)[\w$]+)*", name):
+    while isinstance(place, ir.Member):
+        place = place.record.pointer if isinstance(place.record, ir.Dereference) else place.record
+    if not isinstance(place, ir.Name):
         raise Refusal(
             f"not every compiler can map `{name}`", "Point a variable of its own at that first."
         )
@@ -155,12 +166,9 @@ def check_mappable(name: str, is_c: bool) -> None:
 
 def safe_direction(variable: ir.Variable, direction: Direction) -> Direction:
     """A runtime copies the gaps of a strided array along, so they have to go there first."""
-    type_ = getattr(variable.type, "target", variable.type)
-    is_strided = isinstance(type_, ir.ArrayType) and type_.strided
-    return Direction.INOUT if is_strided and direction is Direction.OUT else direction
+    return Direction.INOUT if is_strided(variable) and direction is Direction.OUT else direction
 
 
 def is_record(variable: ir.Variable) -> bool:
-    """gfortran may refuse to see one in a clause, but copies it both ways without."""
     type_ = getattr(variable.type, "target", variable.type)
     return isinstance(ir.scalar_of(type_), ir.RecordType)

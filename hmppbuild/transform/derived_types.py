@@ -1,117 +1,80 @@
 """Gives the components of a derived type names of their own for a device, by `associate`.
 
 gfortran 12 maps no component of a type with allocatable ones, and few compilers copy them deeply.
-A new name is as long as the text that it stands for, so that no column moves.
+A scalar's new name is for a copy, as a reference would point into the host's memory.
 """
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 
 from hmppbuild import ir
-from hmppbuild.backend.rewriter import Code
-from hmppbuild.backend.text.fortran import FortranCode
-from hmppbuild.backend.text.layout import Line, LineKind
-from hmppbuild.backend.text.source import Edit
-from hmppbuild.ir.walk import expressions_of, operands_of, statements_in, variables_in
+from hmppbuild.ir.walk import (
+    expressions_of,
+    operands_of,
+    parts_of,
+    statements_in,
+    subexpressions,
+    variables_in,
+)
+from hmppbuild.transform.plan import Association
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.site import LoopSite, new_variable
 
-_LONGEST_NAME = 63
 _PASS_IT = "Move the loop into a procedure that takes the components as arrays."
 
 
-@dataclass(slots=True)
-class Members:
-    arrays: dict[str, str] = field(default_factory=dict)
-    """Each path, with its new name."""
-    values: dict[str, str] = field(default_factory=dict)
-    """The same for scalars. These are copies, as a reference would point into the host's memory."""
-    written: set[str] = field(default_factory=set)
-    """The new names of the arrays that may be written."""
-    edits: list[Edit] = field(default_factory=list)
+def stand_in(place: ir.Place, number: int) -> ir.Variable:
+    """A new variable that is named after a place, as `grid_u` is after `grid%u`."""
+    words = []
+    for part in subexpressions(place):
+        if isinstance(part, ir.Member):
+            words.append(part.name)
+        elif isinstance(part, ir.Name):
+            words.append(part.variable.name)
+            break
+    return new_variable("_".join(reversed(words)), place.type, number)
 
 
-def path_of(item: str) -> tuple[str, str]:
-    """Split an item of a clause after its last component. The path is empty if it has none."""
-    at, depth = len(item), 0
-    while at and (depth or (at == len(item) and item.endswith(")"))):
-        at -= 1
-        depth += (item[at] == ")") - (item[at] == "(")
-    path = "".join(item[:at].lower().split())
-    return (path, item[at:]) if re.search(r"%\w+$", path) else ("", item)
-
-
-def name_for(path: str, code: Code, taken: Collection[str]) -> str:
-    words = re.findall(r"\w+", re.sub(r"\(.*?\)(?=%)", "", path))
-    wish = "_".join(words)[: min(len(path), _LONGEST_NAME)]
-    for name in (wish, *(f"{wish[: -len(str(n))]}{n}" for n in range(1, 100))):
-        if name not in taken and not re.search(rf"\b{name}\b", code.source.text, re.IGNORECASE):
-            return name
-    raise Refusal(f"no name is free for `{path}`", _PASS_IT)
-
-
-def associated(
-    arrays: Mapping[str, str], values: Mapping[str, str]
-) -> tuple[tuple[Line, ...], tuple[Line, ...]]:
-    """The lines that open and close the construct."""
-    pairs = [f"{name} => {path}" for path, name in arrays.items()]
-    pairs += [f"{name} => ({path})" for path, name in values.items()]
-    if not pairs:
-        return (), ()
-    return (Line(LineKind.CODE, f"associate ({', '.join(pairs)})"),), (
-        Line(LineKind.CODE, "end associate"),
+def associations_for(
+    site: LoopSite, records: Collection[ir.Variable], renamed: Collection[ir.Span]
+) -> tuple[Association, ...]:
+    """Cover each use that a loop makes of some variables, but for those that are `renamed`."""
+    loop = site.loop
+    inquiries = (part for part in parts_of((loop.loop,)) if isinstance(part, ir.Intrinsic))
+    if records and any(part.name in ("allocated", "associated") for part in inquiries):
+        raise Refusal("it asks whether a component is allocated", "Ask before the loop.")
+    uses: dict[ir.Place, dict[ir.Span, None]] = defaultdict(dict)
+    for statement in statements_in((loop.loop,)):
+        for use in (u for each in expressions_of(statement) for u in _uses(each, records)):
+            if use.span not in renamed:
+                _check(site, use)
+                uses[use][use.span] = None
+    return tuple(
+        Association(stand_in(place, len(renamed) + n), place, tuple(spans), not _is_array(place))
+        for n, (place, spans) in enumerate(uses.items())
     )
 
 
-def members_of(site: LoopSite, records: Collection[ir.Variable], done: Sequence[Edit]) -> Members:
-    """Rename every use that a loop makes of some variables, but for those that are `done`."""
-    found, code, loop = Members(), site.code, site.loop
-    assert isinstance(code, FortranCode)
-    changed = {a.root.variable for a in loop.record.accesses if a.write and not a.address.steps}
-    written = {f.name for a in loop.record.accesses if a.write for f in a.address.fields}
-    if records and re.search(r"\b(allocated|associated)\(", code.spelling(code.loop(loop.loop))):
-        raise Refusal("it asks whether a component is allocated", "Ask before the loop.")
-    edits = {}
-    for statement in statements_in((loop.loop,)):
-        for use in (u for each in expressions_of(statement) for u in _uses(each, records)):
-            span = use.span
-            if isinstance(use, ir.Name):
-                raise Refusal(
-                    f"it uses `{use.variable.name}` whole, with components that are not in it",
-                    _PASS_IT,
-                )
-            start = code.source.offset(span.line, span.column)
-            if any(edit.start <= start < edit.end for edit in done):
-                continue
-            text = code.source.text[start : code.source.offset(span.end_line, span.end_column)]
-            path = "".join(span.text.lower().split())
-            is_plain = "".join(text.lower().split()) == path and path.endswith(f"%{use.name}")
-            is_array = ir.rank_of(getattr(use.type, "target", use.type)) > 0
-            moves = not changed.isdisjoint(variables_in(use)) or variables_in(use) & _indices(site)
-            is_value = isinstance(use.type, ir.IntegerType | ir.FloatType | ir.BooleanType)
-            if not is_plain or moves or not (is_array or (is_value and use.name not in written)):
-                raise Refusal(f"no data clause can reach `{span.text or use.name}`", _PASS_IT)
-            names = found.arrays if is_array else found.values
-            taken = {
-                *found.arrays.values(),
-                *found.values.values(),
-                *(e.text.strip() for e in done),
-            }
-            name = names.setdefault(path, names.get(path) or name_for(path, code, taken))
-            found.written.update([name] if use.name in written else ())
-            edits[start] = Edit(start, start + len(text), code.in_place_of(text, name))
-    found.edits = list(edits.values())
-    if any(
-        code.mentions_outside(code.loop(loop.loop), [*found.edits, *done], v.name) for v in records
-    ):
-        raise Refusal("it uses a derived type in a way that cannot be renamed", _PASS_IT)
-    return found
+def is_written(site: LoopSite, member: ir.Place) -> bool:
+    """Whether the loop may write a component of that name."""
+    writes = (access for access in site.loop.record.accesses if access.write)
+    names = {part.name for access in writes for part in access.address.fields}
+    return isinstance(member, ir.Member) and member.name in names
 
 
-def _indices(site: LoopSite) -> set[ir.Variable]:
-    controls = (each.loop.control for each in site.loop.walk())
-    return {each.index.variable for each in controls if isinstance(each, ir.Counted)}
+def _check(site: LoopSite, use: ir.Member | ir.Name) -> None:
+    if isinstance(use, ir.Name):
+        cause = f"it uses `{use.variable.name}` whole, with components that are not in it"
+        raise Refusal(cause, _PASS_IT)
+    indices = {inner.index_variable for inner in site.loop.walk()}
+    is_value = isinstance(use.type, ir.IntegerType | ir.FloatType | ir.BooleanType)
+    moves = not site.is_steady(use) or variables_in(use) & indices
+    if moves or not (_is_array(use) or (is_value and not is_written(site, use))):
+        raise Refusal(f"no data clause can reach `{use.span.text or use.name}`", _PASS_IT)
+
+
+def _is_array(place: ir.Place) -> bool:
+    return ir.rank_of(getattr(place.type, "target", place.type)) > 0
 
 
 def _uses(

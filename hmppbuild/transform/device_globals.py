@@ -5,34 +5,31 @@ pointer may lead to it: a clause for that pointer would find the stale copy, and
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.symbolic.addresses import size_of
-from hmppbuild.backend.rewriter import Layer, Wrap
-from hmppbuild.backend.text.c import CCode
-from hmppbuild.backend.text.layout import Line, LineKind
-from hmppbuild.backend.text.procedures import module_contains
-from hmppbuild.transform.device_routines import callees_of
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import DeviceGlobal
 from hmppbuild.transform.program import names_in
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
 
-@dataclass(frozen=True, slots=True)
-class Static:
-    variable: ir.Variable
-    declaration: Wrap
-
-
-def statics_of(site: LoopSite) -> Iterator[Static]:
-    for callee in callees_of(site):
-        used = dict.fromkeys(name.variable for name in names_in(callee.function.body))
-        for variable in used:
+def globals_of(site: LoopSite) -> Iterator[DeviceGlobal]:
+    """Raises `Refusal`."""
+    for callee in site.callees():
+        for variable in dict.fromkeys(name.variable for name in names_in(callee.function.body)):
             if variable.storage is ir.Storage.STATIC and _needs_declaring(callee, variable):
-                yield Static(variable, _declaration(site, callee, variable))
+                _check(site, callee, variable)
+                users = (f for f in callee.unit.functions if _names(f, variable))
+                user = next(users) if callee.unit.language is ir.Language.C else callee.function
+                yield DeviceGlobal(variable, callee._replace(function=user))
+
+
+def _names(function: ir.Function, variable: ir.Variable) -> bool:
+    return any(name.variable == variable for name in names_in(function.body))
 
 
 def _needs_declaring(callee: Definition, variable: ir.Variable) -> bool:
@@ -45,74 +42,44 @@ def _needs_declaring(callee: Definition, variable: ir.Variable) -> bool:
             "and gfortran 12 keeps none on a device",
             "Pass it as an argument.",
         )
-    declared = (
-        name
-        for each in callee.unit.directives
-        if each.words[:1] == ("declare",)
-        for clause in each.clauses
-        for name in clause.variables
-    )
-    return _is_at_file_scope(callee, variable) and variable.name not in declared
+    declarations = (each for each in callee.unit.directives if each.words[:1] == ("declare",))
+    declared = (name for each in declarations for c in each.clauses for name in c.variables)
+    static = _definition(callee, variable)
+    return not (static and _is_local(callee, static)) and variable.name not in declared
 
 
-def _is_at_file_scope(callee: Definition, variable: ir.Variable) -> bool:
-    return variable.key in (variable.name, f"{callee.unit.source}:{variable.name}")
+def _definition(callee: Definition, variable: ir.Variable) -> ir.StaticVariable | None:
+    return next((s for s in callee.unit.statics if s.variable == variable and s.defined), None)
 
 
-def _declaration(site: LoopSite, callee: Definition, variable: ir.Variable) -> Wrap:
-    name = variable.name
-    refusal = Refusal(
-        f"`{callee.function.name}`, which it calls, uses the global `{name}`",
-        "Pass it as an argument.",
-    )
-    is_plain = isinstance(
-        ir.scalar_of(variable.type), ir.IntegerType | ir.FloatType | ir.BooleanType
-    )
-    if site.model is PortModel.HMPP or not is_plain or variable.overlay:
-        raise refusal
-    if not variable.constant and not (
+def _is_local(callee: Definition, static: ir.StaticVariable) -> bool:
+    return any(starts_within(static.span, function.span) for function in callee.unit.functions)
+
+
+def _check(site: LoopSite, callee: Definition, variable: ir.Variable) -> None:
+    """Its definition has to be in the callee's own file or module, and the kernel must see it."""
+    scalar, static = ir.scalar_of(variable.type), _definition(callee, variable)
+    is_plain = isinstance(scalar, ir.IntegerType | ir.FloatType | ir.BooleanType)
+    is_at_hand = static and not _is_local(callee, static)
+    if static and static.module:
+        is_at_hand = callee.function.key.startswith(f"__{static.module}_MOD_")
+    elif static:
+        users = (f.span for f in callee.unit.functions if _names(f, variable))
+        is_at_hand = is_at_hand and all(
+            span.file != static.span.file or span.line >= static.span.line for span in users
+        )
+    can_update = variable.constant or (
         size_of(variable.type)
         and variable not in site.job.whole.addressed
-        and _is_in_reach(site, callee, variable)
+        and site.definition.unit_id == callee.unit_id
+        and site.sees(variable)
+    )
+    if (
+        site.model is PortModel.HMPP
+        or variable.overlay
+        or not (is_plain and is_at_hand and can_update)
     ):
-        raise refusal
-    if site.model is PortModel.OPENACC:
-        text = f"acc declare {'copyin' if variable.constant else 'create'}({name})"
-    else:
-        text = f"omp declare target ({name})"
-    lines = (Line(LineKind.CONSTRUCT, text),)
-    users = (
-        function
-        for function in callee.unit.functions
-        if any(each.variable == variable for each in names_in(function.body))
-    )
-    first = next(users)
-    code = site.job.draft.code(first.span.file, callee)
-    if not isinstance(code, CCode):
-        return Wrap(code, module_contains(code, callee.function), Layer.DECLARATION, lines)
-    stretch = code.function(first)
-    is_here = variable.key != name or code.defines_before(stretch, name)
-    if not (is_here and _is_at_file_scope(callee, variable)):
-        raise refusal
-    return Wrap(code, stretch, Layer.DECLARATION, lines)
-
-
-def _is_in_reach(site: LoopSite, callee: Definition, variable: ir.Variable) -> bool:
-    """Whether its name is sure to mean it at the kernel, and its declaration is at hand."""
-    own = site.studied.definition
-    function = own.function
-    others = {name.variable for name in names_in(function.body)} | set(function.parameters)
-    if any(each.name == variable.name and each != variable for each in others):
-        return False
-    if not site.is_c:
-        module = variable.key.removesuffix(variable.name)
-        inside = (function.key, callee.function.key)
-        return module.endswith("_MOD_") and all(module in key for key in inside)
-    code = site.code
-    assert isinstance(code, CCode)
-    stretch = code.function(function)
-    return (
-        own.unit_id == callee.unit_id
-        and code.defines_before(stretch, variable.name)
-        and not code.declares(stretch, variable.name)
-    )
+        raise Refusal(
+            f"`{callee.function.name}`, which it calls, uses the global `{variable.name}`",
+            "Pass it as an argument.",
+        )

@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.library import library_function
-from hmppbuild.backend.rewriter import Layer, Wrap
-from hmppbuild.backend.text.c import CCode
-from hmppbuild.backend.text.layout import Line, LineKind
-from hmppbuild.backend.text.procedures import preamble, specification
-from hmppbuild.ir.source import starts_within
-from hmppbuild.ir.walk import expressions_of, operands_of, parts_of, statements_in, subexpressions
+from hmppbuild.ir.walk import (
+    calls_in,
+    expressions_of,
+    operands_of,
+    parts_of,
+    statements_in,
+    subexpressions,
+)
 from hmppbuild.transform.legality.nesting import place_of
 from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import DeviceRoutine
+from hmppbuild.transform.program import names_in
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.sharing import check_fixed_size
 from hmppbuild.transform.site import LoopSite
@@ -22,33 +26,30 @@ _OWN = ir.Storage.AUTOMATIC, ir.Storage.TEMPORARY
 _MOVE_IT = "Move that out of the loop, or use --model=openmp."
 
 
-def callees_of(site: LoopSite) -> list[Definition]:
-    whole = site.job.whole
-    called = whole.called_from(site.studied.definition.unit_id, (site.loop.loop,))
-    return [whole.definition(each) for each in called]
-
-
-def routines_of(site: LoopSite) -> list[Wrap]:
-    callees = callees_of(site)
-    wraps: list[Wrap] = []
-    bodies = [(site.studied.definition, (site.loop.loop,))]
+def routines_of(site: LoopSite) -> Iterator[DeviceRoutine]:
+    """Raises `Refusal`."""
+    callees = site.callees()
+    bodies = [(site.definition, (site.loop.loop,))]
     for definition, block in (*bodies, *((each, each.function.body) for each in callees)):
         if obstacle := next(_obstacles(site, definition, block), None):
             raise Refusal(f"a device cannot run {obstacle}", _MOVE_IT)
         if site.model is PortModel.OPENACC:
-            wraps += _announcements(site, definition, block)
+            yield from _announcements(site, definition, block)
     for callee in callees:
         for each in statements_in(callee.function.body):
             if isinstance(each, ir.Declare):
                 check_fixed_size(each.variable)
-        if site.model is not PortModel.HMPP:
-            wraps += _marks(site, callee)
-        elif callee.unit_id != site.studied.definition.unit_id:
-            raise Refusal(
-                f"HMPP inlines what it calls, and `{callee.function.name}` is in another file",
-                "Move it into this one.",
-            )
-    return wraps
+        if site.model is PortModel.HMPP:
+            if callee.unit_id != site.definition.unit_id:
+                raise Refusal(
+                    f"HMPP inlines what it calls, and `{callee.function.name}` is in another file",
+                    "Move it into this one.",
+                )
+        elif not _is_marked(
+            callee, "routine" if site.model is PortModel.OPENACC else "declare target"
+        ):
+            _check_self_contained(callee.function)
+            yield DeviceRoutine(callee)
 
 
 def _obstacles(site: LoopSite, definition: Definition, block: ir.Block) -> Iterator[str]:
@@ -99,25 +100,13 @@ def _is_address(value: ir.Expression) -> bool:
     return isinstance(value.type, ir.PointerType)
 
 
-def _marks(site: LoopSite, callee: Definition) -> Iterator[Wrap]:
-    function = callee.function
-    code = site.job.draft.code(function.span.file, callee)
-    is_acc = site.model is PortModel.OPENACC
-    if _is_marked(callee, "routine" if is_acc else "declare target"):
-        return
-    line = Line(LineKind.CONSTRUCT, "acc routine seq" if is_acc else "omp declare target")
-    if isinstance(code, CCode):
-        end = () if is_acc else (Line(LineKind.CONSTRUCT, "omp end declare target"),)
-        yield Wrap(code, code.function(function), Layer.KERNEL, (line,), end)
-        return
-    parts = (part for part in parts_of(function.body) if isinstance(part, ir.Name))
-    hosts = (p.variable for p in parts if p.variable.owner not in (None, function.key))
-    if variable := next(hosts, None):
+def _check_self_contained(function: ir.Function) -> None:
+    variables = (name.variable for name in names_in(function.body))
+    if variable := next((v for v in variables if v.owner not in (None, function.key)), None):
         raise Refusal(
             f"`{function.name}` uses `{variable.name}` of its host, which it cannot on a device",
             "Pass it as an argument.",
         )
-    yield Wrap(code, preamble(code, function), Layer.KERNEL, after=(line,))
 
 
 def _is_marked(callee: Definition, construct: str) -> bool:
@@ -135,41 +124,17 @@ def _is_marked(callee: Definition, construct: str) -> bool:
     return is_open
 
 
-def _announcements(site: LoopSite, caller: Definition, block: ir.Block) -> Iterator[Wrap]:
+def _announcements(site: LoopSite, caller: Definition, block: ir.Block) -> Iterator[DeviceRoutine]:
     """OpenACC wants a routine marked wherever it is declared, and before its first use."""
-    calls = {c.callee: c for c in statements_in(block) if isinstance(c, ir.Call)}
-    for key, call in calls.items():
-        found = site.job.study.program.definitions(caller.unit_id, str(key))
-        callee = site.job.whole.definition(found[0]) if found else None
-        if not callee or "_MOD_" in callee.function.key:
-            continue
-        user = _first_user(caller, str(key)) if site.is_c else caller.function
-        code = site.job.draft.code(user.span.file, caller)
-        line = Line(LineKind.CONSTRUCT, f"acc routine({call.name}) seq")
-        marks = (*caller.unit.directives, *user.directives)
-        if any(each.text.replace(" ", "") == line.text.replace(" ", "") for each in marks):
-            continue
-        functions = caller.unit.functions
-        if isinstance(code, CCode):
-            if callee.function not in functions[: functions.index(user) + 1]:
-                stretch = code.function(user)
-                if code.declares(stretch, call.name):
-                    raise Refusal(
-                        f"`{call.name}` is declared inside `{user.name}`",
-                        "Declare it before that function.",
-                    )
-                yield Wrap(code, stretch, Layer.DECLARATION, (line,))
-        elif not callee.function.internal and not starts_within(callee.function.span, user.span):
-            stretch, is_declared = specification(code, user, call.name)
-            external = () if is_declared else (Line(LineKind.CODE, f"external {call.name}"),)
-            if is_declared is not None:
-                yield Wrap(code, stretch, Layer.DECLARATION, after=(*external, line))
-
-
-def _first_user(caller: Definition, key: str) -> ir.Function:
-    return next(
-        function
-        for function in caller.unit.functions
-        for each in statements_in(function.body)
-        if isinstance(each, ir.Call) and each.callee == key
-    )
+    functions, study = caller.unit.functions, site.job.study
+    for key, call in {str(call.callee): call for call in calls_in(block)}.items():
+        for found in study.program.definitions(caller.unit_id, key)[:1]:
+            callee, user = study.definition(*found), caller.function
+            if site.language is ir.Language.C:
+                user = next(f for f in functions if any(c.callee == key for c in calls_in(f.body)))
+                is_known = callee.function in functions[: functions.index(user) + 1]
+            else:
+                is_known = callee.function.layout.host_contains is not None
+            marks = (each.clause("routine") for each in (*caller.unit.directives, *user.directives))
+            if not (is_known or any(mark and call.name in mark.variables for mark in marks)):
+                yield DeviceRoutine(callee, caller._replace(function=user), call.name)

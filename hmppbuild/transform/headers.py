@@ -1,113 +1,140 @@
-"""Brings a C header that sets or advances more than its index into canonical form.
+"""The header of a counted loop, in one form for both languages."""
 
-The other settings move to just before the loop, in a block of their own. The other steps are
-dropped, and `counters` gives each a closed form at the start of the body, which `continue` cannot
-skip.
-"""
-
-import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from hmppbuild import ir
-from hmppbuild.backend.text.code import Extras, not_canonical
-from hmppbuild.backend.text.source import Edit
+from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.ir.walk import variables_in
+from hmppbuild.transform.plan import SplitHeader
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
+_LESS, _AT_MOST, _GREATER, _AT_LEAST, _UNEQUAL = map(ir.Operator, ("<", "<=", ">", ">=", "!="))
+_MIRRORED = {
+    _LESS: _GREATER,
+    _AT_MOST: _AT_LEAST,
+    _GREATER: _LESS,
+    _AT_LEAST: _AT_MOST,
+    _UNEQUAL: _UNEQUAL,
+}
 _SET_IT = "Set it before the loop."
 
 
-def extras_of(site: LoopSite) -> Extras | None:
-    return site.code.control(site.loop.loop).extras
+@dataclass(frozen=True, slots=True)
+class LoopHeader:
+    """A loop runs from `first` for as long as `index test bound` holds."""
+
+    index: ir.Variable
+    first: ir.Expression
+    test: ir.Operator | None
+    """None for a Fortran loop whose step has no known sign."""
+    bound: ir.Expression
+    reads: tuple[ir.Expression, ...]
+    """All that is evaluated for the index. In C that includes the index itself."""
+    split: SplitHeader | None = None
+
+    @property
+    def settings(self) -> dict[ir.Variable, ir.Expression]:
+        """The value that it gives to each variable but the index."""
+        return {
+            each.target.variable: each.value
+            for each in (self.split.settings if self.split else ())
+            if isinstance(each, ir.Assign) and isinstance(each.target, ir.Name)
+            if each.target.variable != self.index
+        }
+
+    def check_unmoved(self, expressions: Iterable[ir.Expression]) -> None:
+        """Refuse extents and steps that were worked out in a variable which it then sets."""
+        moved = {variable.name for variable in self.settings}
+        if clash := {variable.name for variable in variables_in(*expressions)} & moved:
+            cause = f"its header sets `{min(clash)}`, on which an extent or a step depends"
+            raise Refusal(cause, _SET_IT)
 
 
-def settings_of(site: LoopSite) -> dict[ir.Variable, ir.Expression]:
-    """The value that the header gives to each variable but the index."""
-    control, index = site.loop.loop.control, site.code.control(site.loop.loop).index
-    return {
-        each.target.variable: each.value
-        for each in (control.start if isinstance(control, ir.Tested) else ())
-        if isinstance(each, ir.Assign) and isinstance(each.target, ir.Name)
-        if each.target.variable.name != index
-    }
+def header_of(loop: JudgedLoop) -> LoopHeader:
+    """Raises `Refusal` for a header that does not set, test and advance one index."""
+    control, index = loop.loop.control, loop.record.index.variable if loop.record.index else None
+    if isinstance(control, ir.Counted):
+        test = (_AT_MOST if loop.step > 0 else _AT_LEAST) if loop.step else None
+        reads = control.first, control.last, control.step
+        return LoopHeader(control.index.variable, control.first, test, control.last, reads)
+    condition = control.condition
+    starts, steps = (_assignments_to(index, block) for block in (control.start, control.after))
+    if not (index and len(starts) == len(steps) == 1 and isinstance(condition, ir.Binary)):
+        raise not_canonical()
+    own, test, bound = condition.left, condition.operator, condition.right
+    if test in _MIRRORED and not _is(index, own):
+        own, test, bound = bound, _MIRRORED[test], own
+    if test not in _MIRRORED or not _is(index, own) or not step_in(steps[0]):
+        raise not_canonical()
+    calls = (each for each in control.before if isinstance(each, ir.Call))
+    read = (condition, starts[0].value, steps[0].value, *(a for c in calls for a in c.arguments))
+    named = {getattr(each, "variable", None) for each in control.start} - {None, index}
+    others = [s for s in (*control.start, *control.after) if not isinstance(s, ir.Declare)][2:]
+    split = SplitHeader(control.start, starts[0], steps[0]) if named or others else None
+    return LoopHeader(index, starts[0].value, test, bound, read, split)
 
 
-def moved_names(site: LoopSite) -> set[str]:
-    """Those that mean something else at the directive than they did before the loop."""
-    extras, index = extras_of(site), site.code.control(site.loop.loop).index
-    return {each.name for each in extras.settings} - {index} if extras else set()
+def step_in(update: ir.Assign) -> tuple[int, ir.Expression] | None:
+    """The sign and the amount of `x = x + e`, `x = e + x` or `x = x - e`."""
+    value = update.value.operand if isinstance(update.value, ir.Convert) else update.value
+    if isinstance(update.target, ir.Name) and isinstance(value, ir.Binary):
+        variable, adds = update.target.variable, value.operator is ir.Operator.ADD
+        if _is(variable, value.left) and (adds or value.operator is ir.Operator.SUBTRACT):
+            return 1 if adds else -1, value.right
+        if _is(variable, value.right) and adds:
+            return 1, value.left
+    return None
 
 
-def check_extras(site: LoopSite, extras: Extras) -> None:
-    """The text has to tell the whole story, and each step to be a counter's."""
-    control, judgement = site.loop.loop.control, site.loop.judgement
+def check_split(site: LoopSite, header: LoopHeader, split: SplitHeader) -> None:
+    """The other settings must be plain, and each other step a counter's."""
+    control = site.loop.loop.control
     assert isinstance(control, ir.Tested)
-    declared = [each.variable.name for each in control.start if isinstance(each, ir.Declare)]
-    names = [each.name for each in extras.settings]
-    starts = (each for each in control.start if not isinstance(each, ir.Declare))
-    if (
-        _targets(starts) != [each.name for each in extras.settings if each.value]
-        or _targets(control.after) != list(extras.advanced)
-        or declared != (names if extras.specifiers else [])
-        or len(set(names)) < len(names)
-    ):
+    settings = [each for each in control.start if not isinstance(each, ir.Declare)]
+    targets = [_target(each) for each in settings]
+    advanced = [_target(each) for each in control.after]
+    if None in (*targets, *advanced) or len(set(targets)) < len(targets):
         raise Refusal(
             "its header has calls or side effects, or sets more than plain variables",
             "Move those before the loop, or into its body.",
         )
-    counters = {site.code.control(site.loop.loop).index}
-    counters.update(each.variable for each in judgement.clauses.linear)
-    if others := set(extras.advanced) - counters:
+    counters = {header.index.name, *(each.variable for each in site.loop.judgement.clauses.linear)}
+    if others := {each.name for each in advanced if each} - counters:
         raise Refusal(
             f"its header changes `{min(others)}`, which is no counter", "Change it in the body."
         )
-    for variable in settings_of(site) if site.model.offloads else ():
-        stays = isinstance(variable.type, ir.PointerType) and variable.name not in extras.advanced
+    if not variables_in(header.first).isdisjoint(targets[settings.index(split.start) :]):
+        raise not_canonical()
+    for variable in header.settings if site.model.offloads else ():
+        stays = isinstance(variable.type, ir.PointerType) and variable not in advanced
         is_plain = isinstance(variable.type, ir.IntegerType | ir.FloatType | ir.PointerType)
         is_own = variable.storage is ir.Storage.AUTOMATIC and not variable.addressable
         if stays or not (is_plain and is_own):
             raise Refusal(f"its header sets `{variable.name}`, which a device would miss", _SET_IT)
 
 
-def rewritten(site: LoopSite, extras: Extras) -> tuple[str, list[Edit]]:
-    """The statement that goes before the loop, if any, and the changes to the header."""
-    control, index = site.loop.loop.control, site.code.control(site.loop.loop).index
-    assert isinstance(control, ir.Tested)
-    reads = {each.name: set(each.words) for each in extras.settings}
-    for each in control.start:
-        if isinstance(each, ir.Assign):
-            reads[_targets([each])[0]].update(v.name for v in variables_in(each.value))
-    names = list(reads)
-    own = names.index(index)
-    # The index is now set last. Where another needs its value, it is set twice.
-    is_needed = any(index in reads[name] for name in names[own + 1 :])
-    if not reads[index].isdisjoint(names[own:]) or (
-        is_needed and extras.specifiers and any(index in reads[name] for name in names[:own])
-    ):
-        raise not_canonical()
-    moved = ", ".join(each.text for each in extras.settings if is_needed or each.name != index)
-    kept = f"{extras.specifiers} {extras.settings[own].text}".lstrip()
-    if is_needed:
-        kept = f"{index} = {extras.settings[own].value}"
-    statement = f"{extras.specifiers} {moved};".lstrip() if moved else ""
-    return statement, [Edit(*extras.start, kept), Edit(*extras.steps, extras.step)]
+def not_canonical() -> Refusal:
+    return Refusal(
+        "its header is not in the form that directives require",
+        "Let it set, test and advance its index and nothing else, and move counters into the body.",
+    )
 
 
-def check_unmoved(site: LoopSite, texts: Iterable[str]) -> None:
-    """Refuse extents and steps that were worked out in a name which the header then sets."""
-    used = {name for text in texts for name in re.findall(r"(?<![\w$.])(?<!->)[\w$]+", text)}
-    if clash := used & moved_names(site):
-        raise Refusal(
-            f"its header sets `{min(clash)}`, on which an extent or a step depends", _SET_IT
-        )
+def _target(statement: ir.Statement) -> ir.Variable | None:
+    """The user's variable that a statement assigns."""
+    if isinstance(statement, ir.Assign) and isinstance(statement.target, ir.Name):
+        variable = statement.target.variable
+        return None if variable.storage is ir.Storage.TEMPORARY else variable
+    return None
 
 
-def _targets(statements: Iterable[ir.Statement]) -> list[str]:
-    """An empty name stands for all but an assignment to a variable."""
-    return [
-        each.target.variable.name
-        if isinstance(each, ir.Assign) and isinstance(each.target, ir.Name)
-        else ""
-        for each in statements
-    ]
+def _assignments_to(variable: ir.Variable | None, block: ir.Block) -> list[ir.Assign]:
+    return [each for each in block if isinstance(each, ir.Assign) and _target(each) == variable]
+
+
+def _is(variable: ir.Variable, value: ir.Expression) -> bool:
+    while isinstance(value, ir.Convert):
+        value = value.operand
+    return isinstance(value, ir.Name) and value.variable == variable

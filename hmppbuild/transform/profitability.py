@@ -3,7 +3,7 @@
 from hmppbuild import ir
 from hmppbuild.analysis.cost.operation_counts import estimated_work
 from hmppbuild.analysis.nests import JudgedLoop, kernels_of
-from hmppbuild.transform.kernel import OffloadedLoop
+from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
@@ -12,9 +12,9 @@ _LEAST_SHARE = 0.05
 _NAME_IT = "Name it with --loop to patch it anyway."
 
 
-def better_than(kernel: OffloadedLoop) -> list[JudgedLoop]:
+def better_than(site: LoopSite, kernel: PlannedKernel) -> list[JudgedLoop]:
     """The loops to take in its place, if any. Raises `Refusal` if it is best left alone."""
-    site, count = kernel.site, kernel.grid.iterations if kernel.grid else None
+    count = kernel.grid.iterations if kernel.grid else None
     _check_rounding(site)
     if count is None or count > _FEW_ITERATIONS:
         return []
@@ -28,7 +28,7 @@ def better_than(kernel: OffloadedLoop) -> list[JudgedLoop]:
 def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:
     """What to take in place of a refused loop over tiles or blocks. A single loop is too little."""
     study, loops = site.job.study, list(site.loop.children)
-    for callee in site.job.whole.called_from(site.studied.definition.unit_id, (site.loop.loop,)):
+    for callee in study.program.called_from(site.studied.definition.unit_id, (site.loop.loop,)):
         if study.program.functions[callee].has_loops:
             loops += study.function(*callee).judged.loops
     work = {loop: estimated_work(loop) for loop in _kernels(site, loops) if _long_loops(loop) > 1}

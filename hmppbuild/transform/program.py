@@ -1,13 +1,13 @@
-"""What the program as a whole says to a patch: who calls whom, and which directives it has."""
+"""Small questions on the IR and on the whole program that several parts of a plan ask."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.ir.walk import parts_of, statements_in
+from hmppbuild.ir.walk import operands_of, parts_of
 
 HMPP_MODELS = ir.Model.HMPP, ir.Model.HMPPCG
 
@@ -23,28 +23,41 @@ def variable_of(place: ir.Expression) -> ir.Name | None:
     return place if isinstance(place, ir.Name) else None
 
 
+def expressions_in(section: ir.Section) -> list[ir.Expression]:
+    ends = (end for range_ in section.ranges for end in (range_.first, range_.count))
+    return [each for each in (section.array, *ends, section.when) if each]
+
+
+def loads(expression: ir.Expression, *, located: bool = False) -> bool:
+    """Whether it reads more than variables. A place that is only `located` is not read."""
+    is_part = isinstance(expression, ir.Index | ir.Member | ir.Dereference)
+    if is_part and not (located or isinstance(expression.type, ir.ArrayType)):
+        return True
+    located = isinstance(expression, ir.AddressOf)
+    return any(loads(operand, located=located) for operand in operands_of(expression))
+
+
+def has_known_shape(type_: ir.Type) -> bool:
+    return not isinstance(type_, ir.ArrayType) or type_.extent is not None or type_.descriptor
+
+
+def is_strided(variable: ir.Variable) -> bool:
+    """Whether it is an array, or points to one, that may have gaps between its elements."""
+    type_ = getattr(variable.type, "target", variable.type)
+    return isinstance(type_, ir.ArrayType) and type_.strided
+
+
 class Whole:
+    """Facts that take a pass over all the functions of the program."""
+
     def __init__(self, study: ProgramQueries) -> None:
         self._study, self._program = study, study.program
 
-    def definition(self, function: FunctionId) -> Definition:
-        return self._study.definition(*function)
-
-    def called_from(self, unit_id: str, block: ir.Block) -> list[FunctionId]:
-        """All the functions that some statements may run, at any depth."""
-        calls = (each for each in statements_in(block) if isinstance(each, ir.Call))
-        keys = (call.callee for call in calls if isinstance(call.callee, str))
-        first = [each for key in keys for each in self._program.definitions(unit_id, key)]
-        return _closure(first, self._program.callees)
-
     def calls_leading_to(self, function: FunctionId) -> Iterator[tuple[Definition, ir.Span]]:
         """Each call under which a function may run, with the function that makes it."""
-        callers = self._program.callers
-        for callee in _closure([function], callers.__getitem__):
-            for caller in callers[callee]:
-                for edge in self._program.functions[caller].calls:
-                    if callee in self._program.definitions(caller[0], edge.callee):
-                        yield self.definition(caller), edge.span
+        for callee in self._program.leading_to([function]):
+            for caller, edge in self._program.calls_of(callee):
+                yield self._study.definition(*caller), edge.span
 
     @cached_property
     def directives(self) -> list[tuple[FunctionId, ir.Directive]]:
@@ -52,7 +65,7 @@ class Whole:
         found: list[tuple[FunctionId, ir.Directive]] = []
         units = set()
         for function in self._program.functions:
-            definition = self.definition(function)
+            definition = self._study.definition(*function)
             if definition.unit_id not in units:
                 units.add(definition.unit_id)
                 found += ((function, each) for each in definition.unit.directives)
@@ -65,19 +78,7 @@ class Whole:
         places = (
             variable_of(part.place)
             for function in self._program.functions
-            for part in parts_of(self.definition(function).function.body)
+            for part in parts_of(self._study.definition(*function).function.body)
             if isinstance(part, ir.AddressOf)
         )
         return {n.variable for n in places if n and n.variable.storage is ir.Storage.STATIC}
-
-
-def _closure(
-    first: Iterable[FunctionId], following: Callable[[FunctionId], Iterable[FunctionId]]
-) -> list[FunctionId]:
-    found = list(dict.fromkeys(first))
-    seen = set(found)
-    for function in found:
-        new = [each for each in dict.fromkeys(following(function)) if each not in seen]
-        seen.update(new)
-        found += new
-    return found

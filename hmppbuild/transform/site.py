@@ -1,22 +1,45 @@
-"""One compile of a loop, with all that is needed to patch it."""
+"""One compile of a loop, with all that is needed to plan its kernel."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from hmppbuild import ir
+from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
-from hmppbuild.backend.rewriter import Code, Draft
+from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import statements_in, variables_in
 from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.program import Whole
+from hmppbuild.transform.refusal import Refusal
+
+
+class Editor(Protocol):
+    """What the back end says of the text, so that a plan holds only what can be written."""
+
+    def real_path(self, file: str) -> Hashable:
+        """The same for all the paths of one file."""
+
+    def can_collapse(self, definition: Definition, outer: ir.Loop, inner: ir.Loop) -> bool:
+        """Whether the text of one loop's body is the other loop, and no more in any build."""
+
+    def can_interchange(self, definition: Definition, loops: Sequence[ir.Loop]) -> bool:
+        """Whether the headers of some loops fit in each other's places."""
+
+    def check(self, kernels: Sequence[PlannedKernel]) -> None:
+        """Raise `Refusal` unless one text can be written that serves all compiles of a nest."""
 
 
 @dataclass(frozen=True, slots=True)
 class PatchJob:
+    """What the user asks for, and of which program."""
+
     model: PortModel
     assume: bool
     study: ProgramQueries
-    draft: Draft
+    editor: Editor
     whole: Whole
     paths_of: Callable[[str], Sequence[str]]
     """All the paths by which compiles know a file."""
@@ -24,6 +47,8 @@ class PatchJob:
 
 @dataclass(frozen=True, slots=True)
 class LoopSite:
+    """A loop in one compile of its function."""
+
     job: PatchJob
     studied: AnalysedFunction
     loop: JudgedLoop
@@ -33,14 +58,67 @@ class LoopSite:
         return self.job.model
 
     @property
-    def code(self) -> Code:
-        return self.job.draft.code(self.loop.loop.span.file, self.studied.definition)
+    def definition(self) -> Definition:
+        return self.studied.definition
 
     @property
-    def is_c(self) -> bool:
-        return self.studied.definition.unit.language is ir.Language.C
+    def language(self) -> ir.Language:
+        return self.definition.unit.language
 
     def around(self) -> list[JudgedLoop]:
         """The loops of its function that it is in."""
-        inside = (each for each in self.studied.loops() if each is not self.loop)
-        return [each for each in inside if self.loop in each.walk()]
+        others = (other for other in self.studied.loops() if other is not self.loop)
+        return [other for other in others if self.loop in other.walk()]
+
+    def callees(self) -> list[Definition]:
+        """All the functions that it may run, at any depth."""
+        study = self.job.study
+        called = study.program.called_from(self.definition.unit_id, (self.loop.loop,))
+        return [study.definition(*callee) for callee in called]
+
+    def sees(self, variable: ir.Variable) -> bool:
+        """Whether a variable's name means it just before the loop."""
+        unit, function = self.definition.unit, self.definition.function
+        return unit.name_of(variable, function, self.loop.loop.span) == variable.name
+
+    def check_visible(self, variable: ir.Variable) -> None:
+        """Refuse a static variable that is declared in the loop, where no clause can name it."""
+        if variable.storage is ir.Storage.STATIC and not self.sees(variable):
+            raise Refusal(
+                f"`{variable.name}` is declared inside it, so that no clause can name it",
+                "Declare it before the loop.",
+            )
+
+    def check_assumed(self, needs: str, premises: Sequence[str]) -> None:
+        """Refuse what rests on premises, unless the user has passed `--assume`."""
+        if premises and not self.job.assume:
+            cause = f"{needs} that {'; and that '.join(premises)}"
+            raise Refusal(cause, "Check that, and pass --assume.")
+
+    def changed_scalars(self) -> set[ir.Variable | None]:
+        """The variables that it or its callees assign as a whole."""
+        accesses = self.loop.record.accesses
+        return {a.root.variable for a in accesses if a.write and not a.address.steps}
+
+    def is_steady(self, expression: ir.Expression) -> bool:
+        """Whether its variables have the same values before the loop and in it."""
+        return variables_in(expression).isdisjoint(self.changed_scalars())
+
+    def siblings_of(self, statement: ir.Statement) -> list[ir.Statement]:
+        """All the IR statements that come from the same statement of the source."""
+        function = self.definition.function
+        around = function.layout.around(statement.span)
+        body = statements_in(function.body) if around else ()
+        return [each for each in body if starts_within(each.span, around[-1].span)]
+
+    def assignment(self, variable: ir.Variable, value: ir.Expression) -> ir.Assign:
+        """A new statement that belongs to the loop."""
+        return ir.Assign(self.name(variable), value, self.loop.loop.span)
+
+    def name(self, variable: ir.Variable) -> ir.Name:
+        return ir.Name(variable, self.loop.loop.span)
+
+
+def new_variable(name: str, type_: ir.Type, number: int = 0) -> ir.Variable:
+    """A variable for a `Local` or an `Association`. `number` tells those of one name apart."""
+    return ir.Variable(f"<new {number}> {name}", name, type_, ir.Storage.TEMPORARY)

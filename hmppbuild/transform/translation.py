@@ -4,20 +4,16 @@ Only the choice of loops, their order and the size of a block are taken over. Cl
 are worked out anew, so a wrong directive does not become a wrong patch.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.nests import JudgedLoop
-from hmppbuild.backend.rewriter import Rewrite
-from hmppbuild.backend.text.source import Edit
 from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.model import Wanted
+from hmppbuild.transform.plan import PlannedKernel, Removal
 from hmppbuild.transform.program import HMPP_MODELS
-from hmppbuild.transform.site import LoopSite, PatchJob
-
-_ALONE = re.compile(r"\s*(#\s*pragma\s+hmpp|[!c*]\$hmpp)", re.IGNORECASE)
+from hmppbuild.transform.site import PatchJob
 
 
 def marked_loops(job: PatchJob) -> list[Wanted]:
@@ -32,32 +28,22 @@ def marked_loops(job: PatchJob) -> list[Wanted]:
     return sorted(found)
 
 
-def removals(job: PatchJob, kernels: Sequence[LoopSite]) -> Iterator[tuple[str, ir.Directive]]:
-    """The directives that the kernels' new ones stand in for, each with its unit."""
+def removals(job: PatchJob, kernels: Sequence[PlannedKernel]) -> Iterator[Removal]:
+    """The directives that the kernels' new ones stand in for."""
     directives = [(f, each) for f, each in job.whole.directives if each.model in HMPP_MODELS]
     offloading = [(f, each) for f, each in directives if each.offloads]
-    done = [d for f, d in offloading if any(_covers(job, f, d, site) for site in kernels)]
+    done = [d for f, d in offloading if any(_covers(job, f, d, kernel) for kernel in kernels)]
     left = [each for _, each in offloading if each not in done]
     for function, each in directives:
         if each.model is ir.Model.HMPPCG:
-            spans = (site.loop.loop.span for site in kernels)
+            spans = (kernel.loop.loop.span for kernel in kernels)
             goes = any(starts_within(each.governs or each.span, span) for span in spans)
         elif each.offloads:
             goes = each in done
         else:
             goes = any(_serves(each, d) for d in done) and not any(_serves(each, d) for d in left)
         if goes:
-            yield function[0], each
-
-
-def removed(job: PatchJob, unit_id: str, directive: ir.Directive) -> Iterator[Rewrite]:
-    """One that shares its line with code stays. Compilers pass over it anyway."""
-    for span in filter(None, (directive.span, directive.end)):
-        code = job.draft.code_in(span.file, unit_id)
-        lines = range(span.line, max(span.line, span.end_line) + 1)
-        if not span.macro and _ALONE.match(code.source.lines[span.line - 1]):
-            start, end = code.source.offset(lines.start), code.source.offset(lines.stop)
-            yield Rewrite(code, Edit(start, end, ""))
+            yield Removal(function[0], each)
 
 
 def _serves(directive: ir.Directive, codelet: ir.Directive) -> bool:
@@ -68,16 +54,18 @@ def _serves(directive: ir.Directive, codelet: ir.Directive) -> bool:
 def _functions(job: PatchJob, function: FunctionId, directive: ir.Directive) -> list[FunctionId]:
     if directive.subject is ir.Subject.DECLARATION and directive.governs:
         program, name = job.study.program, directive.governs.text
-        own = job.whole.definition(function).unit.functions
+        own = job.study.definition(*function).unit.functions
         keys = [each.key for each in own if each.name == name] or [name, f"{name}_"]
         return [each for key in keys for each in program.definitions(function[0], key)]
     return [function] if directive.governs else []
 
 
-def _covers(job: PatchJob, function: FunctionId, directive: ir.Directive, site: LoopSite) -> bool:
+def _covers(
+    job: PatchJob, function: FunctionId, directive: ir.Directive, kernel: PlannedKernel
+) -> bool:
     if directive.construct == "codelet":
-        return site.studied.definition.id in _functions(job, function, directive)
-    return directive.holds(site.loop.loop.span)
+        return kernel.function.definition.id in _functions(job, function, directive)
+    return directive.holds(kernel.loop.loop.span)
 
 
 def _kernels(loops: list[JudgedLoop], directive: ir.Directive) -> Iterator[JudgedLoop]:

@@ -1,19 +1,13 @@
 """A diff changes no byte but those of its new lines, and both tools take it."""
 
 import re
-from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmppbuild import ir
-from hmppbuild.backend.text.c import CCode
-from hmppbuild.backend.text.fortran import FortranCode
-from hmppbuild.backend.text.layout import Line, LineKind, SourceForm, laid_out
-from hmppbuild.frontend.fortran import FortranOptions
-from hmppbuild.transform.refusal import Refusal
-from tests.transform.patching import CASES, Project
+from hmppbuild.backend.lines import Line, LineKind, SourceForm, laid_out
+from tests.transform.patching import Project
 
 C = b"/* caf\xe9 */\nvoid f(int n, double *a) {\n\tfor (int i = 0; i < n; i++)\n\t\ta[i] = i;\n}\n"
 FORTRAN = b"subroutine f(a)\nreal a(99) ! caf\xe9\n\tdo i = 1, 99\n\t\ta(i) = i\n\tend do\nend\n"
@@ -70,31 +64,3 @@ def test_continued_lines_fit_and_lose_nothing(words, kind, depth):
         lines = laid_out(line, form, " " * depth)
         assert max(map(len, lines)) <= width
         assert re.sub(r"!\$omp|[&\s]", "", "".join(lines)) == "".join(words)
-
-
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.sampled_from(["shapes.c", "free.f90", "fixed.f"]), st.data())
-def test_a_text_that_is_not_the_analysed_one_is_refused(tmp_path_factory, name, data):
-    whole = (CASES / name).read_bytes()
-    start, end = sorted(data.draw(st.integers(0, len(whole))) for _ in range(2))
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_bytes(text := whole[:start] + data.draw(st.sampled_from([b"", whole[end:]])))
-    is_c = name.endswith(".c")
-    code = (
-        CCode(str(path), text) if is_c else FortranCode(text, FortranOptions(name.endswith(".f")))
-    )
-    for found in re.finditer(r"\b(for|do|DO)\b", code.source.text):
-        line, column = (
-            code.source.line_of(found.start()),
-            len(code.source.before(found.start())) + 1,
-        )
-        span = ir.Span(str(path), line, column, line + 2, 1)
-        loop = ir.Loop(
-            1, ir.LoopKind.FOR, ir.Tested((), (), ir.Integer(1, ir.INT), ()), (), span, span
-        )
-        for ask in (code.loop, code.control, code.first_statement):
-            with suppress(Refusal):
-                ask(loop)
-        with suppress(Refusal):
-            stretch = code.statement(ir.Return(span))
-            assert 0 <= stretch.start < stretch.end <= len(code.source.text)

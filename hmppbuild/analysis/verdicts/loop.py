@@ -50,6 +50,8 @@ class Judgement:
     """All that it asked of the callers. No other answer could change it."""
     exhausted: bool = False
     """Its tests met a limit."""
+    accumulations: tuple[Accumulation, ...] = ()
+    """The accesses that each of the reduction clauses stands for."""
 
 
 def undecided(cause: str) -> Judgement:
@@ -95,6 +97,7 @@ class _LoopJudge:
         self._last: list[Root] = []
         self._linear: dict[Root, Linear] = {}
         self._reductions: dict[Reduction, Root] = {}
+        self._accumulations: list[Accumulation] = []
 
     def _is_fresh(self, root: Root) -> bool:
         """Whether no other iteration has anything to do with an object."""
@@ -249,6 +252,7 @@ class _LoopJudge:
         self._assumptions += result
         self._assumptions += [each for group in groups for each in existence(group, self._record)]
         self._reductions.update((group.clause, root) for group in groups)
+        self._accumulations += groups
         return True
 
     def _target(self, group: Accumulation) -> Access:
@@ -320,4 +324,5 @@ class _LoopJudge:
             frozenset((*self._private, *self._last, *self._linear)),
             frozenset(self._reductions.values()),
             questions=tuple(self._pairs.questions),
+            accumulations=tuple(self._accumulations),
         )

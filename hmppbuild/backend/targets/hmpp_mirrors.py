@@ -6,29 +6,31 @@ transfer moves a whole mirror.
 
 from collections.abc import Iterable, Sequence
 
+from hmppbuild import ir
 from hmppbuild.analysis.sections.model import Direction
-from hmppbuild.backend.rewriter import Layer, Wrap
+from hmppbuild.backend.lines import Line, LineKind
+from hmppbuild.backend.printer import Brackets, SourcePrinter
+from hmppbuild.backend.rewriter import Rewriter, Wrap
 from hmppbuild.backend.targets import hmpp
-from hmppbuild.backend.text.c import CCode
-from hmppbuild.backend.text.layout import Line, LineKind
-from hmppbuild.backend.text.procedures import preamble
 from hmppbuild.transform.data_region.model import Mapped
 from hmppbuild.transform.site import LoopSite
 
 
-def group(driver: LoopSite) -> Wrap:
-    code, function = driver.code, driver.studied.definition.function
-    lines = (Line(LineKind.CONSTRUCT, f"hmpp <{hmpp.label_of(driver)}> group, target=CUDA"),)
-    if isinstance(code, CCode):
-        return Wrap(code, code.function(function), Layer.DECLARATION, lines)
-    return Wrap(code, preamble(code, function), Layer.DECLARATION, after=lines)
+def label_of(driver: LoopSite) -> str:
+    return hmpp.label_of(driver.definition.function, driver.loop.line)
 
 
-def lifetime(driver: LoopSite, arrays: Sequence[Mapped]) -> tuple[list[Line], list[Line]]:
+def group(driver: LoopSite, rewriter: Rewriter) -> Wrap:
+    declare = rewriter.declare_outside if driver.language is ir.Language.C else rewriter.declare
+    line = Line(LineKind.CONSTRUCT, f"hmpp <{label_of(driver)}> group, target=CUDA")
+    return declare(driver.definition, [line])
+
+
+def lifetime(driver: LoopSite, arrays: Sequence[Mapped], printer: SourcePrinter) -> Brackets:
     """The lines before the time loop, and after it."""
     names = [each.name for each in arrays]
     written = [each.name for each in arrays if each.direction is not Direction.IN]
-    allocations = (f"allocate, {_data([each.name])}{_shape(driver, each)}" for each in arrays)
+    allocations = (f"allocate, {_data([each.name])}{_shape(each, printer)}" for each in arrays)
     return (
         [*_lines(driver, *allocations), *transfer(driver, names, to_host=False)],
         [
@@ -43,11 +45,12 @@ def transfer(driver: LoopSite, names: Sequence[str], to_host: bool) -> list[Line
     return _lines(driver, f"{word}, {_data(names)}") if names else []
 
 
-def _shape(driver: LoopSite, array: Mapped) -> str:
-    if not (sections := hmpp.sections_of(driver, array.clause)):
+def _shape(array: Mapped, printer: SourcePrinter) -> str:
+    if not (array.section and array.section.ranges):
         return ""
-    size = f", size={{{', '.join(hmpp.sizes_of(driver, array.name, None, sections))}}}"
-    return f'{size}, elementsize="sizeof({array.name}[0])"' if driver.is_c else size
+    sizes = hmpp.sizes_of(array.section, printer)
+    size = f", size={{{', '.join(sizes[:1] if printer.is_c else sizes)}}}"
+    return f'{size}, elementsize="sizeof({array.name}[0])"' if printer.is_c else size
 
 
 def _data(names: Iterable[str]) -> str:
@@ -55,4 +58,4 @@ def _data(names: Iterable[str]) -> str:
 
 
 def _lines(driver: LoopSite, *texts: str) -> list[Line]:
-    return [Line(LineKind.STANDALONE, f"hmpp <{hmpp.label_of(driver)}> {text}") for text in texts]
+    return [Line(LineKind.STANDALONE, f"hmpp <{label_of(driver)}> {text}") for text in texts]

@@ -76,6 +76,7 @@ class Mapped:
     """As for a footprint's array."""
     holder: bool = False
     """It is a record, mapped only because later items are reached through it."""
+    section: ir.Section | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -196,7 +196,14 @@ class _Planner:
         ]
         return [
             *records,
-            Mapped(array.clause, direction, name, (*array.assumes, *self._apart(path))),
+            Mapped(
+                array.clause,
+                direction,
+                name,
+                (*array.assumes, *self._apart(path)),
+                False,
+                array.section,
+            ),
         ]
 
     def _apart(self, array: Path) -> Iterator[str]:

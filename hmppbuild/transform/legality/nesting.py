@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from hmppbuild import ir
-from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.backend.text.fortran import FortranCode
-from hmppbuild.backend.text.procedures import is_pure
 from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.program import HMPP_MODELS, names_in
@@ -47,8 +44,7 @@ def check_undirected(site: LoopSite) -> None:
                 f"it already holds the `{each.model.value} {each.construct}` at "
                 f"{place_of(each.span)}"
             )
-    called = site.job.whole.called_from(definition.unit_id, (loop,))
-    if definition.id in called:
+    if any(callee.id == definition.id for callee in site.callees()):
         raise Refusal("it calls the function that it is in", "Patch a loop outside the recursion.")
 
 
@@ -65,18 +61,27 @@ def _step(site: LoopSite, directive: ir.Directive) -> str:
 
 
 def check_surroundings(site: LoopSite) -> None:
-    loop, definition, whole = site.loop.loop, site.studied.definition, site.job.whole
-    unseen = [each for each in definition.function.left_out if starts_within(each, loop.span)]
-    for callee in whole.called_from(definition.unit_id, (loop,)):
-        unseen += whole.definition(callee).function.left_out
+    span = site.loop.loop.span
+    unseen = [each for each in site.definition.function.left_out if starts_within(each, span)]
+    unseen += (each for callee in site.callees() for each in callee.function.left_out)
     if unseen:
         raise Refusal(
             f"the directive would bring in {place_of(unseen[0])}, which was not analysed",
             "Build with the compiler's flag for the model, and ask again.",
         )
-    site.code.check_unprefixed(site.code.loop(loop))
-    if isinstance(site.code, FortranCode):
-        _check_impure(site, site.code)
+    hosts = (f for f in site.definition.unit.functions if starts_within(span, f.span))
+    if pure := next((host for host in hosts if host.pure), None):
+        raise Refusal(
+            f"`{pure.name}` is pure, and so may hold no such directive",
+            "Patch a loop of its caller, or let it be impure.",
+        )
+    if any(
+        each.loop.kind in (ir.LoopKind.CONCURRENT, ir.LoopKind.FORALL) for each in site.around()
+    ):
+        raise Refusal(
+            "it is inside a `do concurrent` or `forall`, which may hold no such directive",
+            "Write that as a DO loop.",
+        )
     if site.model.offloads:
         _check_unmanaged(site)
 
@@ -85,8 +90,7 @@ def directives_below(site: LoopSite) -> Iterator[ir.Directive]:
     """Those in a loop, and in what it calls."""
     loop, definition = site.loop.loop, site.studied.definition
     yield from (d for d in definition.function.directives if starts_within(d.span, loop.span))
-    for callee in site.job.whole.called_from(definition.unit_id, (loop,)):
-        yield from site.job.whole.definition(callee).function.directives
+    yield from (each for callee in site.callees() for each in callee.function.directives)
 
 
 def _over(site: LoopSite) -> Iterator[ir.Directive]:
@@ -108,30 +112,9 @@ def is_around(directive: ir.Directive, call: ir.Span) -> bool:
     return not declares and directive.holds(call)
 
 
-def _check_impure(site: LoopSite, code: FortranCode) -> None:
-    function = site.studied.definition.function
-    hosts = (f for f in site.studied.definition.unit.functions if _contains(f, function))
-    if pure := next((host for host in hosts if is_pure(code, host)), None):
-        raise Refusal(
-            f"`{pure.name}` is pure, and so may hold no such directive",
-            "Patch a loop of its caller, or let it be impure.",
-        )
-    if any(
-        each.loop.kind in (ir.LoopKind.CONCURRENT, ir.LoopKind.FORALL) for each in site.around()
-    ):
-        raise Refusal(
-            "it is inside a `do concurrent` or `forall`, which may hold no such directive",
-            "Write that as a DO loop.",
-        )
-
-
-def _contains(host: ir.Function, function: ir.Function) -> bool:
-    return host is function or starts_within(function.span, host.span)
-
-
 def _check_unmanaged(site: LoopSite) -> None:
     """A data clause copies nothing that is on the device already, however stale it is there."""
-    used = _statics_of(site.studied.definition, site)
+    used = _statics_of(site)
     for _, each in site.job.whole.directives:
         if each.words[-2:] == ("enter", "data"):
             raise Refusal(
@@ -146,12 +129,7 @@ def _check_unmanaged(site: LoopSite) -> None:
             )
 
 
-def _statics_of(definition: Definition, site: LoopSite) -> set[str]:
-    whole, block = site.job.whole, (site.loop.loop,)
-    callees = map(whole.definition, whole.called_from(definition.unit_id, block))
-    variables = {
-        name.variable
-        for body in (block, *(callee.function.body for callee in callees))
-        for name in names_in(body)
-    }
+def _statics_of(site: LoopSite) -> set[str]:
+    bodies = (site.loop.loop,), *(callee.function.body for callee in site.callees())
+    variables = {name.variable for body in bodies for name in names_in(body)}
     return {v.name for v in variables if v.storage is ir.Storage.STATIC and not v.constant}

@@ -1,0 +1,163 @@
+"""The changes to the text that make one kernel."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from hmppbuild import ir
+from hmppbuild.backend.files import in_macro
+from hmppbuild.backend.lines import Line
+from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
+from hmppbuild.backend.rewriter import Change, Layer, Rewrite, Rewriter, Wrap
+from hmppbuild.backend.source import Edit
+from hmppbuild.backend.targets import hmpp, target_of
+from hmppbuild.ir.source import starts_within
+from hmppbuild.transform.headers import not_canonical
+from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import Grid, PlannedKernel, SplitHeader
+from hmppbuild.transform.refusal import Refusal
+
+
+class KernelWriter:
+    """Its methods raise `Refusal` for what the text does not allow."""
+
+    def __init__(self, rewriter: Rewriter, kernel: PlannedKernel) -> None:
+        self._rewriter, self._kernel, self._loop = rewriter, kernel, kernel.loop.loop
+        self._definition, self._target = kernel.function.definition, target_of(kernel.model)
+        self._file = rewriter.file(self._definition.unit_id, self._loop.span.file)
+        self._printer = SourcePrinter(self._definition, self._file)
+
+    def changes(
+        self, resident: Collection[ir.Variable] = (), member: hmpp.Membership | None = None
+    ) -> list[Change]:
+        """`resident` are the globals that have a lasting copy on the device."""
+        kernel, printer = self._kernel, self._printer
+        statement = self._statement(self._loop)
+        self._check(statement)
+        settings, edits = self._split(kernel.header, statement) if kernel.header else ([], [])
+        opening, closing = printer.enclosed(kernel.enclosures)
+        directives, ends = self._directives(resident, member)
+        kept = [(v, written) for v, written in kernel.globals_used if v in resident]
+        to_device = self._target.update_globals([v for v, _ in kept], False, printer)
+        to_host = self._target.update_globals([v for v, written in kept if written], True, printer)
+        before = [*assumptions(kernel.assumes), *settings, *opening, *to_device, *directives]
+        after = [*ends, *to_host, *closing, *([code("}")] if settings else [])]
+        for new in (n for each in kernel.enclosures for n in each.variables):
+            edits += (self._renamed(use, printer.name(new.variable)) for use in new.uses)
+        if kernel.grid and kernel.model is not PortModel.HMPP:
+            edits = self._interchanged(kernel.grid, edits)
+        return [
+            self._around(self._loop.span, before, after),
+            *self._inside(statement),
+            *(Rewrite(self._file, edit) for edit in edits),
+        ]
+
+    def _directives(
+        self, resident: Collection[ir.Variable], member: hmpp.Membership | None
+    ) -> Brackets:
+        kernel = self._kernel
+        if kernel.grid and kernel.model is PortModel.HMPP:
+            return hmpp.region(kernel, kernel.grid, self._printer, member)
+        data = [clause for clause in kernel.data if clause.variable not in resident]
+        return self._target.kernel(kernel, data, self._printer)
+
+    def _inside(self, statement: ir.SourceStatement) -> Iterator[Wrap]:
+        kernel = self._kernel
+        if kernel.grid and kernel.model is PortModel.HMPP:
+            for inner in kernel.grid.written[1:]:
+                yield self._around(inner.loop.span, [hmpp.parallel(kernel, self._printer)])
+        if kernel.prologue:
+            lines = list(self._printer.statements(kernel.prologue))
+            yield self._around(self._first_of_body(statement), lines, layer=Layer.COUNTER)
+        for update in kernel.sharing.atomics:
+            wrap = self._around(update.span, [self._target.construct("atomic update")])
+            self._check_atomic(wrap.statements[-1], update)
+            yield wrap
+
+    def _first_of_body(self, loop: ir.SourceStatement) -> ir.Span:
+        inside = self._definition.function.layout.inside(loop)
+        has_braces = bool(inside) and inside[0].form is ir.StatementForm.BRACES
+        if len(inside) <= has_braces:
+            raise in_macro("the start of its body")
+        first = inside[has_braces]
+        gap = self._file.stretch(loop.span).start, self._file.stretch(first.span).start
+        if first.labelled or "#" in self._file.source.text[slice(*gap)]:
+            raise in_macro("the start of its body")
+        return first.span
+
+    def _split(
+        self, header: SplitHeader, statement: ir.SourceStatement
+    ) -> tuple[list[Line], list[Edit]]:
+        """The lines that open a block with the header's settings, and the edits of the header."""
+        file, (start, _, steps) = self._file, statement.parts
+        self._file.check_one_branch(whole := file.stretch(self._loop.header))
+        if not (start and steps) or "#" in file.source.text[slice(*whole)]:
+            raise not_canonical()
+        setting, step = (x.text[:-1] for x in self._printer.statements((header.start, header.step)))
+        if not header.step.span.macro and starts_within(header.step.span, steps):
+            step = file.text(header.step.span)
+        lines = [code("{"), code(f"{file.text(start).rstrip(';')};")]
+        return lines, [Edit(*file.stretch(start), setting), Edit(*file.stretch(steps), step)]
+
+    def _renamed(self, use: ir.Span, name: str) -> Edit:
+        if use.file != self._loop.span.file:
+            raise in_macro(f"`{use.text}` on line {use.line}")
+        return self._file.renamed(use, name)
+
+    def _interchanged(self, grid: Grid, edits: list[Edit]) -> list[Edit]:
+        """Swap the headers. Other edits that lie in one move with it."""
+        kept = list(edits)
+        for there, wanted in zip(grid.written, grid.order, strict=True):
+            if there is not wanted:
+                (start, end), place = (
+                    self._file.header(self._statement(each.loop), each.loop)
+                    for each in (wanted, there)
+                )
+                text = self._file.source.text[start:end]
+                for edit in sorted(edits, key=lambda edit: -edit.start):
+                    if start <= edit.start < end:
+                        text = text[: edit.start - start] + edit.text + text[edit.end - start :]
+                        kept.remove(edit)
+                kept.append(Edit(*place, text))
+        return kept
+
+    def _check(self, statement: ir.SourceStatement) -> None:
+        kernel, function = self._kernel, self._definition.function
+        self._file.check_unprefixed(statement)
+        if not self._printer.is_c:
+            sharing, hosts = kernel.sharing, self._definition.unit.functions
+            texts = (
+                self._file.spelling(f.span) for f in hosts if starts_within(function.span, f.span)
+            )
+            lists = re.findall(r"^namelist/.*", "\n".join(texts), re.MULTILINE)
+            reduced = (self._printer.value(each.section.array) for each in sharing.reductions)
+            names = {*self._printer.names((*sharing.private, *sharing.lastprivate)), *reduced}
+            if listed := names.intersection(re.split("[/,]", ",".join(lists))):
+                cause = f"`{min(listed)}` is in a namelist, and so cannot be private"
+                raise Refusal(cause, "Use another variable in the loop.")
+
+    def _check_atomic(self, statement: ir.SourceStatement, update: ir.Assign) -> None:
+        """The IR keeps no parentheses, and does not tell what a macro hides."""
+        target = re.escape("".join(update.target.span.text.split()))
+        form = rf"(\+\+|--){target};|{target}(\+\+|--|[-+*&|^]=.+|={target}[-+*&|^].+)"
+        text = self._file.spelling(statement.span)
+        if not re.search(rf"({form});?$", text, re.IGNORECASE) or update.span.macro:
+            raise Refusal(
+                f"the update on line {update.span.line} is not in a form that `atomic` takes",
+                "Write it as `x = x + value`.",
+            )
+
+    def _statement(self, loop: ir.Loop) -> ir.SourceStatement:
+        if loop.span.macro:
+            raise in_macro()
+        return self._rewriter.around(self._definition, loop.span).statements[-1]
+
+    def _around(
+        self,
+        at: ir.Span,
+        before: list[Line],
+        after: Collection[Line] = (),
+        layer: Layer = Layer.KERNEL,
+    ) -> Wrap:
+        return self._rewriter.around(
+            self._definition, at, layer=layer, before=before, after=[*after]
+        )

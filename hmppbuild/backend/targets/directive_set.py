@@ -1,0 +1,125 @@
+"""What the directives of OpenMP and OpenACC have in common."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import zip_longest
+from typing import ClassVar
+
+from hmppbuild import ir
+from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.backend.lines import Line, LineKind
+from hmppbuild.backend.printer import Brackets, SourcePrinter
+from hmppbuild.transform.plan import DataClause, Grid, PlannedKernel, Sharing
+
+Moved = Sequence[tuple[str, Direction]]
+"""The printed items of data clauses, each with its direction."""
+
+_FORTRAN_OPERATORS = {"&&": ".and.", "||": ".or.", "&": "iand", "|": "ior", "^": "ieor"}
+
+
+class DirectiveSet(ABC):
+    """The spelling of one programming model."""
+
+    sentinel: ClassVar[str]
+    device: ClassVar[str]
+    """What `data`, `enter data` and `exit data` start with."""
+    copying: ClassVar[dict[Direction, str]]
+    """How each data clause opens, as do `allocating` and `releasing` those that copy nothing."""
+    allocating: ClassVar[str]
+    releasing: ClassVar[str]
+    updating: ClassVar[tuple[str, str]]
+    """How an update to the device opens, and one to the host."""
+    routine: ClassVar[str]
+    """Marks a function for the device."""
+
+    @abstractmethod
+    def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
+        """The words of the directive on a loop, with the clauses that shape its grid."""
+
+    @abstractmethod
+    def array_construct(self) -> str:
+        """The construct around an array statement."""
+
+    @abstractmethod
+    def declare_global(self, variable: ir.Variable) -> Line:
+        """Give a static variable a lasting copy on the device."""
+
+    def kernel(
+        self, kernel: PlannedKernel, data: Sequence[DataClause], printer: SourcePrinter
+    ) -> Brackets:
+        moved: Moved = [(printer.item(clause.section), clause.direction) for clause in data]
+        if not kernel.grid:
+            words = self.array_construct(), *self.data_clauses(moved)
+            return [self.construct(*words)], [self.construct("end", words[0])]
+        holders = [printer.item(clause.section) for clause in data if clause.holder]
+        outer, moved = self.held_apart(moved, holders)
+        head = self.loop_construct(kernel, kernel.grid, printer.is_c)
+        clauses = *sharing_clauses(kernel.sharing, printer), *self.data_clauses(moved)
+        return [*outer, self.construct(*head, *clauses)], []
+
+    def construct(self, *words: str) -> Line:
+        return Line(LineKind.CONSTRUCT, " ".join((self.sentinel, *words)))
+
+    def standalone(self, *words: str) -> Line:
+        return Line(LineKind.STANDALONE, " ".join(filter(None, (self.sentinel, *words))))
+
+    def data_clauses(self, moved: Moved) -> list[str]:
+        return [
+            clause
+            for direction, opening in self.copying.items()
+            for clause in listed(opening, (text for text, each in moved if each is direction))
+        ]
+
+    def held_apart(self, moved: Moved, holders: Collection[str]) -> tuple[list[Line], Moved]:
+        """The directives for records that cannot share one with their members, and the rest."""
+        return [], moved
+
+    def data_region(self, moved: Moved, is_c: bool) -> Brackets:
+        words = *self.device.split(), "data"
+        closing = [] if is_c else [self.construct("end", *words)]
+        return [self.construct(*words, *self.data_clauses(moved))], closing
+
+    def enter(self, copied: Iterable[str], allocated: Iterable[str] = ()) -> Line:
+        clauses = listed(self.copying[Direction.IN], copied) + listed(self.allocating, allocated)
+        return self.standalone(self.device, "enter data", *clauses)
+
+    def exit(self, copied: Iterable[str], released: Iterable[str] = ()) -> Line:
+        clauses = listed(self.copying[Direction.OUT], copied) + listed(self.releasing, released)
+        return self.standalone(self.device, "exit data", *clauses)
+
+    def update(self, items: Iterable[str], to_host: bool) -> list[Line]:
+        """One directive, or several where the items have several sections of one array."""
+        sections = defaultdict(list)
+        for item in dict.fromkeys(items):
+            sections[item.partition("[")[0].partition("(")[0]].append(item)
+        rounds = (filter(None, each) for each in zip_longest(*sections.values()))
+        return [self.standalone(*listed(self.updating[to_host], each)) for each in rounds]
+
+    def update_globals(
+        self, variables: Sequence[ir.Variable], to_host: bool, printer: SourcePrinter
+    ) -> list[Line]:
+        """Copy some variables of `declare_global` whole."""
+        return self.update(printer.names(variables), to_host)
+
+
+def sharing_clauses(sharing: Sharing, printer: SourcePrinter) -> Iterator[str]:
+    yield from listed("private(", printer.names(sharing.private))
+    yield from listed("lastprivate(", printer.names(sharing.lastprivate))
+    yield from (f"linear({each.name}: {printer.value(step)})" for each, step in sharing.linear)
+    for operator in dict.fromkeys(each.operator for each in sharing.reductions):
+        items = (
+            printer.item(each.section) for each in sharing.reductions if each.operator == operator
+        )
+        yield from listed(f"reduction({spelt(operator, printer)}: ", items)
+
+
+def spelt(operator: str, printer: SourcePrinter) -> str:
+    """A reduction's operator in the printer's language."""
+    return operator if printer.is_c else _FORTRAN_OPERATORS.get(operator, operator)
+
+
+def listed(opening: str, items: Iterable[str]) -> list[str]:
+    """A clause, or none if it would be empty."""
+    text = ", ".join(dict.fromkeys(items))
+    return [f"{opening}{text})"] if text else []

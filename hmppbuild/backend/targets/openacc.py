@@ -1,0 +1,56 @@
+"""OpenACC's directives."""
+
+from collections.abc import Collection, Sequence
+from typing import ClassVar
+
+from hmppbuild import ir
+from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.backend.lines import Line
+from hmppbuild.backend.printer import SourcePrinter, code
+from hmppbuild.backend.targets.directive_set import DirectiveSet, Moved
+from hmppbuild.transform.plan import Grid, PlannedKernel
+
+
+class OpenACC(DirectiveSet):
+    """OpenACC 2.6."""
+
+    sentinel, device, routine = "acc", "", "routine seq"
+    copying: ClassVar = {
+        Direction.IN: "copyin(",
+        Direction.OUT: "copyout(",
+        Direction.INOUT: "copy(",
+    }
+    allocating, releasing = "create(", "delete("
+    updating = "update if_present device(", "update if_present self("
+
+    def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
+        words = ["parallel loop"] + [f"collapse({grid.collapse})"] * (grid.collapse > 1)
+        return words + [f"vector_length({grid.block_size})"] * bool(grid.block_size)
+
+    def array_construct(self) -> str:
+        return "kernels"
+
+    def declare_global(self, variable: ir.Variable) -> Line:
+        clause = "copyin" if variable.constant else "create"
+        return self.construct(f"declare {clause}({variable.name})")
+
+    def held_apart(self, moved: Moved, holders: Collection[str]) -> tuple[list[Line], Moved]:
+        """GCC takes no struct together with its members."""
+        outer = [each for each in moved if each[0] in holders and each[0].isidentifier()]
+        lines = [line for each in outer for line in self.data_region([each], is_c=True)[0]]
+        return lines, [each for each in moved if each not in outer]
+
+    def update_globals(
+        self, variables: Sequence[ir.Variable], to_host: bool, printer: SourcePrinter
+    ) -> list[Line]:
+        """GCC drops the update of a whole variable of `declare`, but not that of another name."""
+        aliases = {printer.unused_name(f"{each.name}_host"): each.name for each in variables}
+        if not aliases:
+            return []
+        if printer.is_c:
+            opening = ["{", *(f"__typeof__({v}) *{alias} = &{v};" for alias, v in aliases.items())]
+            items, closing = [f"{alias}[0:1]" for alias in aliases], "}"
+        else:
+            opening = [f"associate ({', '.join(f'{a} => {v}' for a, v in aliases.items())})"]
+            items, closing = list(aliases), "end associate"
+        return [*map(code, opening), *self.update(items, to_host), code(closing)]
