@@ -92,9 +92,8 @@ class KernelWriter:
         self._file.check_one_branch(whole := file.stretch(self._loop.header))
         if not (start and steps) or "#" in file.source.text[slice(*whole)]:
             raise not_canonical()
-        setting, step = (x.text[:-1] for x in self._printer.statements((header.start, header.step)))
-        if not header.step.span.macro and starts_within(header.step.span, steps):
-            step = file.text(header.step.span)
+        setting = next(self._printer.statements((header.start,))).text[:-1]
+        step = file.text(header.step.span, "its step")
         lines = [code("{"), code(f"{file.text(start).rstrip(';')};")]
         return lines, [Edit(*file.stretch(start), setting), Edit(*file.stretch(steps), step)]
 

@@ -17,7 +17,7 @@ _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = map(ir.Operator, "+-*/")
 
 def counters_of(site: LoopSite, header: LoopHeader) -> dict[ir.Variable, ir.Expression]:
     """Each variable to which every iteration adds the same amount, with that amount."""
-    variables = {root.text: root.variable for root in site.loop.judgement.copied if root.variable}
+    variables = site.copied_variables()
     return {
         variables[counter.variable]: _step(site, header, variables[counter.variable], counter)
         for counter in site.loop.judgement.clauses.linear
@@ -165,7 +165,7 @@ def _last_value(header: LoopHeader, by: int) -> ir.Expression:
         room = total((sign, bound), (-sign, first), plus=abs(by) - is_strict)
         covered = binary(_MULTIPLY, binary(_DIVIDE, room, integer(abs(by))), integer(abs(by)))
         end = binary(_ADD if by > 0 else _SUBTRACT, first, covered)
-    return binary(ir.Operator.MAX if by > 0 else ir.Operator.MIN, first, end)
+    return binary(ir.Operator.MAX if by > 0 else ir.Operator.MIN, end, first)
 
 
 def _turns(header: LoopHeader, at: ir.Expression, by: int) -> ir.Expression:

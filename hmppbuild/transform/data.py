@@ -42,7 +42,8 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         clauses = list(_associated(site, clauses, associations))
         enclosures += (Enclosure(associations=associations),) if associations else ()
     if kernel.header:
-        header_of(site.loop).check_unmoved(e for c in clauses for e in expressions_in(c.section))
+        sections = [each.section for each in clauses if each.section.ranges]
+        header_of(site.loop).check_unmoved(e for each in sections for e in expressions_in(each))
     return replace(
         kernel,
         data=(*clauses, *_results(site, kernel, footprint, clauses)),

@@ -32,7 +32,7 @@ def privatise(site: LoopSite, header: LoopHeader, grid: Grid) -> Privatisation:
     """Raises `Refusal`."""
     judgement, index, control = site.loop.judgement, header.index, site.loop.loop.control
     _check_copies(site)
-    named = {root.text: root.variable for root in judgement.copied if root.variable}
+    named = site.copied_variables()
     last = {named.get(name, index) for name in judgement.clauses.lastprivate}
     private = {named[name] for name in judgement.clauses.private}
     starts = control.start if isinstance(control, ir.Tested) else ()
@@ -52,7 +52,8 @@ def privatise(site: LoopSite, header: LoopHeader, grid: Grid) -> Privatisation:
     for variable in _by_name(last):
         _check_last(site, variable)
     reduced = reductions_of(site)
-    header.check_unmoved(part for each in reduced.clauses for part in expressions_in(each.section))
+    sections = [each.section for each in reduced.clauses if each.section.ranges]
+    header.check_unmoved(part for each in sections for part in expressions_in(each))
     # Even with no iteration, GCC's `lastprivate` overwrites its variable, and a reduction goes
     # through its pointer, which may then be null.
     if (last or reduced.needs_iteration) and may_be_empty:

@@ -100,6 +100,11 @@ class LoopSite:
         accesses = self.loop.record.accesses
         return {a.root.variable for a in accesses if a.write and not a.address.steps}
 
+    def copied_variables(self) -> dict[str, ir.Variable]:
+        """The user's variables of which each thread has a copy, by the names in the verdict."""
+        roots = (root for root in self.loop.judgement.copied if not root.temporary)
+        return {root.text: root.variable for root in roots if root.variable}
+
     def is_steady(self, expression: ir.Expression) -> bool:
         """Whether its variables have the same values before the loop and in it."""
         return variables_in(expression).isdisjoint(self.changed_scalars())

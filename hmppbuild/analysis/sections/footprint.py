@@ -107,6 +107,8 @@ def _symbolic(
 
 
 def _with_names(scene: OutlinedRegion, storage: StorageBlock, whole: bool, plain: Chosen) -> Chosen:
+    if plain.section and not (plain.section.ranges or plain.overwritten):
+        return plain
     for other, same in _symbolic(scene, storage):
         named = Chooser(other, same).choose(whole=whole)
         if not plain.section:

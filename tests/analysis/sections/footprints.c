@@ -152,7 +152,7 @@ void through_a_pointer(double (*a)[N][M]) {
 }
 
 void by_macros(const double *a, double *b) {
-  for (int i = 1; i < N - 1; i++) // maps: in a[0:6000]; out b[60:5880]
+  for (int i = 1; i < N - 1; i++) // maps: in a[0:N*M]; out b[M:N*M - 2*M]
     for (int j = 0; j < M; j++)
       b[i * M + j] = a[(i - 1) * M + j] + a[(i + 1) * M + j];
 }
@@ -171,7 +171,7 @@ void every_other(int n, double *a, double *b) {
 }
 
 void globals(void) {
-  for (int i = 0; i < N; i++) // maps: in weights; out field
+  for (int i = 0; i < N; i++) // maps: in weights; out field[0:N]
     field[i] = exp(weight(i));
 }
 

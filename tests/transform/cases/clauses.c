@@ -20,7 +20,7 @@ static void last_values(int n)
 {
     int i = -7, k = 4;
     double t = -1;
-    for (i = 2; i < n; i++) /* openmp: patched "lastprivate(i)"; all: patched "i = 2 < n ? n : 2;" */
+    for (i = 2; i < n; i++) /* openmp: patched "lastprivate(i)"; all: patched "i = n > 2 ? n : 2;" */
         x[i] += i;
     show("index", i);
     if (n >= 0)
@@ -39,7 +39,7 @@ static void last_values(int n)
         y[i] = t * 2;
     }
     show("last", t);
-    for (i = 1; i < n; i++) { /* openmp: patched "linear(k: 2)"; all: patched " + (i - 1) * 2;" */
+    for (i = 1; i < n; i++) { /* openmp: patched "linear(k: 2)"; all: patched " + (i - 1)*2;" */
         y[k] = x[i];
         k += 2;
     }

@@ -52,10 +52,10 @@ contains
       if (mod(i, 2) == 0) cycle named
       a(i) = a(i) + i
     end do named
-    k = 2; do i = 1, n; b(i) = a(i) * k; end do; k = 3 ! hmpp: refused "shares a line"; all: patched
+    k = 2; do i = 1, n; b(i) = a(i) * k; end do; k = 3 ! all: patched
     a = a + b(1:n) ! openmp: patched "workshare"; openacc: patched "acc kernels"; all: refused "array statement"
     c = a + 1 ! all: refused ""
-    if (k > 2) a = a + c ! all: refused ""
+    if (k > 2) a = a + c ! openmp openacc: patched "end if"; all: refused ""
     do concurrent (i = 1:n) ! all: refused "do concurrent"
       a(i) = a(i) + 1
     end do

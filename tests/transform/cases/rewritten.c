@@ -71,7 +71,7 @@ static void members(int n, size_t size, struct sim *restrict s, struct sim *rest
 {
     double energy_local = 2;
     struct sim own = {.energy = 3};
-    for (int i = 0; i < n; i++) /* all: patched "__typeof__(s->energy) energy_local_" */
+    for (int i = 0; i < n; i++) /* all: patched "__typeof__(s->energy) s_energy" */
         s->energy += x[i] * energy_local;
     for (int i = 0, k = 4; i < n; i++, k++) { /* all: patched */
         if (y[k] > s->most) s->most = y[k];
