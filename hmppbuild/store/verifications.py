@@ -3,7 +3,7 @@
 Readers ignore keys that they do not know; `FORMAT` rises only when that would mislead.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from hmppbuild.store.folder import ReportFolder
@@ -12,6 +12,23 @@ from hmppbuild.store.typed_json import MALFORMED, read_json, write_json
 from hmppbuild.verify.results import Fault
 
 FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Traffic:
+    """Copies in one direction between the host and the device."""
+
+    copies: int = 0
+    bytes: int = 0
+    unchanged_copies: int = 0
+    """Those whose target had these values already, or had them at its last copy."""
+    unchanged_bytes: int = 0
+    unread_copies: int = 0
+    """Those of the rest of which the program's own code read nothing."""
+    unread_bytes: int = 0
+
+    def __add__(self, other: "Traffic") -> "Traffic":
+        return Traffic(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,77 @@
+"""The names of the items that each construct maps, from GCC's dump of its lowered code.
+
+At run time an item is only a place in a list. GCC reorders the clauses and adds the implicit ones,
+so the source cannot tell which is which. A name that cannot be traced is left empty.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+DUMPS = "*.omplower"
+
+_PLACE = re.compile(r"\[([^\[\]]+):(\d+):\d+(?: discrim \d+)?\] ")
+_CONSTRUCT = re.compile(rf"\s*{_PLACE.pattern}#pragma omp target ")
+_ASSIGNMENT = re.compile(r"\s*([\w.]+) = (.*);")
+_CAST = re.compile(r"MEM\s*(?:<[^>]*>)?|\((?:[^()]|\([^()]*\))*\)(?= ?[\w&])")
+_PATH = re.compile(r"[A-Za-z_][\w$]*(?:\.\d+\w*)?(?:(?:\)*(?:\.|->)[A-Za-z_][\w$]*)|\[[^\[\]]*\])*")
+_ROOT = re.compile(r"[\w$]+(?:\.\d+\w*)?")
+_TEMPORARY = re.compile(r"_\d+|(?:D|parm|iftmp|ptr|data|atmp)\.\d+\w*")
+_PASSED = {"map", "to", "from", "firstprivate", "is_device_ptr", "has_device_addr"} | {
+    "use_device_ptr",
+    "use_device_addr",
+}
+_DEEPEST = 12
+
+
+def item_names(dumps: Iterable[Path]) -> dict[tuple[str, int], list[str]]:
+    """By the last name of the construct's file, and its line."""
+    found: dict[tuple[str, int], list[str]] = {}
+    for dump in dumps:
+        text = dump.read_text(errors="replace")
+        values: dict[str, str] = {}
+        for line in text.split("\n") if "#pragma omp target" in text else ():
+            if construct := _CONSTRUCT.match(line):
+                names = list(_names(_PLACE.sub("", line[construct.end() :]), values))
+                found.setdefault((Path(construct[1]).name, int(construct[2])), names)
+            elif assignment := _ASSIGNMENT.match(_PLACE.sub("", line)):
+                name, value = assignment.groups()
+                # An absent optional argument has a second assignment, of the null pointer.
+                if value != "0B":
+                    values[name] = value
+    return found
+
+
+def _names(clauses: str, values: Mapping[str, str]) -> Iterator[str]:
+    for word, operand in _clauses(clauses.partition("[child fn")[0]):
+        kind, colon, rest = operand.partition(":")
+        item = rest if word == "map" and colon else operand
+        # A pointer that the kernel only sets has no place in the list.
+        is_local = word == "map" and kind in ("firstprivate", "firstprivate ref")
+        if word in _PASSED and not is_local:
+            yield _name(re.split(r" \[(?:len|pointer|bias)", item)[0], values, _DEEPEST)
+
+
+def _clauses(text: str) -> Iterator[tuple[str, str]]:
+    depth, word, opened = 0, "", 0
+    for token in re.finditer(r"\w+|[()]", text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if token[0] == "(" and depth == 1:
+            opened = token.end()
+        elif token[0] == ")" and not depth:
+            yield word, text[opened : token.start()]
+        elif not depth:
+            word = token[0]
+
+
+def _name(expression: str, values: Mapping[str, str], depth: int) -> str:
+    """The first variable in it, with its members. Temporaries are traced to their values."""
+    if not depth or not (path := _PATH.search(_CAST.sub(" ", expression))):
+        return ""
+    spelt = re.sub(r"\[[^\[\]]*\]|\)", "", path[0])
+    root = _ROOT.findall(spelt)[0]
+    members = re.sub(r"(?:\.|->)(?:data|_data)$", "", spelt.removeprefix(root))
+    if not _TEMPORARY.fullmatch(root):
+        return root.partition(".")[0] + members
+    name = _name(values.get(f"{root}.data") or values.get(root, ""), values, depth - 1)
+    return name and name + members
