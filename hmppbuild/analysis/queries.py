@@ -11,6 +11,7 @@ from typing import Protocol
 
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.function import JudgedFunction
+from hmppbuild.analysis.ipa.block_sizes import BlockSizes
 from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
 from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
 from hmppbuild.analysis.ipa.points_to import PointsTo
@@ -54,6 +55,10 @@ class ProgramQueries(Protocol):
     @property
     def accesses(self) -> ObjectAccesses:
         """Which statements may read, write or free a location of `points_to`."""
+
+    @property
+    def sizes(self) -> BlockSizes:
+        """How large each allocation is, and what a statement can name."""
 
     def definition(self, unit_id: str, key: str) -> Definition:
         """Return the IR of a function of `program.functions`, without judging it."""

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from hmppbuild import ir
 from hmppbuild.backend.files import EditedFile, Surrounding, in_macro, prefixed
@@ -15,8 +15,8 @@ _ENDS_LINE = re.compile(r"\s*(/\*((?!\*/).)*\*/\s*)*(//.*(?<!\\))?")
 _LOOP_PRAGMA = re.compile(
     r"#\s*pragma\s+(GCC\s+(ivdep|unroll|novector)|clang\s+loop|(no)?(unroll|vector)|ivdep|simd)"
 )
-_FUNCTIONS = re.compile(r"if|(fmax|fmin|fma)[fl]?")
-"""Any other name before a bracket may be a macro's."""
+_KEYWORDS = "if", "for", "while", "switch", "return"
+"""Any other name before a bracket is a function's or a macro's."""
 
 
 class CFile(EditedFile):
@@ -41,9 +41,9 @@ class CFile(EditedFile):
     def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> Stretch:
         return self.stretch(loop.header)
 
-    def renamed(self, span: ir.Span, name: str) -> Edit:
+    def renamed(self, span: ir.Span, name: str, functions: Collection[str] = ()) -> Edit:
         edit = super().renamed(span, name)
-        if not all(map(_FUNCTIONS.fullmatch, self._callers(edit.start))):
+        if not {*_KEYWORDS, *functions}.issuperset(self._callers(edit.start)):
             raise in_macro(f"`{span.text}` on line {span.line}")
         return edit
 

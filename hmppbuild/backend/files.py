@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from hmppbuild import ir
 from hmppbuild.backend.lines import Line, SourceForm, laid_out
@@ -54,8 +54,8 @@ class EditedFile(ABC):
     def printed(self, lines: Sequence[Line], indent: str) -> str:
         return "".join(f"{text}\n" for line in lines for text in laid_out(line, self.form, indent))
 
-    def renamed(self, span: ir.Span, name: str) -> Edit:
-        """Put a name in place of an expression."""
+    def renamed(self, span: ir.Span, name: str, functions: Collection[str] = ()) -> Edit:
+        """Put a name in place of an expression. `functions` are known to be no macros."""
         return Edit(*self.stretch(span, f"`{span.text}` on line {span.line}"), name)
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """Edits a Fortran file, in free or fixed form."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from hmppbuild import ir
@@ -51,7 +51,7 @@ class FortranFile(EditedFile):
             raise in_macro("its header")
         return Stretch(self.stretch(parts[0]).start, self.stretch(parts[-1]).end)
 
-    def renamed(self, span: ir.Span, name: str) -> Edit:
+    def renamed(self, span: ir.Span, name: str, functions: Collection[str] = ()) -> Edit:
         """In fixed form, what lies beyond the last column has to stay there."""
         text = self.text(span)
         if "".join(text.split()).lower() != "".join(span.text.split()).lower():

@@ -10,7 +10,9 @@ from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
 from hmppbuild.backend.rewriter import Change, Layer, Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
 from hmppbuild.backend.targets import hmpp, target_of
+from hmppbuild.backend.targets.directive_set import sharing_clauses
 from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import calls_in, parts_of
 from hmppbuild.transform.headers import not_canonical
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import Grid, PlannedKernel, SplitHeader
@@ -65,6 +67,12 @@ class KernelWriter:
         if kernel.grid and kernel.model is PortModel.HMPP:
             for inner in kernel.grid.written[1:]:
                 yield self._around(inner.loop.span, [hmpp.parallel(kernel, self._printer)])
+        for loop, sharing in kernel.inner:
+            words = (
+                self._target.inner_construct(self._printer.is_c),
+                *sharing_clauses(sharing, self._printer),
+            )
+            yield self._around(loop.loop.span, [self._target.construct(*words)])
         if kernel.prologue:
             lines = list(self._printer.statements(kernel.prologue))
             yield self._around(self._first_of_body(statement), lines, layer=Layer.COUNTER)
@@ -100,7 +108,10 @@ class KernelWriter:
     def _renamed(self, use: ir.Span, name: str) -> Edit:
         if use.file != self._loop.span.file:
             raise in_macro(f"`{use.text}` on line {use.line}")
-        return self._file.renamed(use, name)
+        body = (self._loop,)
+        built_in = {part.name for part in parts_of(body) if isinstance(part, ir.Intrinsic)}
+        functions = {name + end for name in (*built_in, "fmax", "fmin") for end in ("", "f", "l")}
+        return self._file.renamed(use, name, functions | {call.name for call in calls_in(body)})
 
     def _interchanged(self, grid: Grid, edits: list[Edit]) -> list[Edit]:
         """Swap the headers. Other edits that lie in one move with it."""

@@ -33,9 +33,15 @@ class Line:
     kind: LineKind
     text: str
     """A directive's starts with its model: `omp parallel for`."""
+    depth: int = 0
+    """How many new constructs it is indented under."""
 
 
 def laid_out(line: Line, form: SourceForm, indent: str) -> list[str]:
+    if line.depth:
+        indent = (
+            indent if form is not SourceForm.FIXED else indent.expandtabs(6).ljust(6)
+        ) + "  " * line.depth
     if len(indent.expandtabs()) > _DEEPEST_INDENT:
         indent = " " * _DEEPEST_INDENT
     room = WIDTH - len(indent.expandtabs())

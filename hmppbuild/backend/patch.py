@@ -6,34 +6,43 @@ from pathlib import Path
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
-from hmppbuild.backend.data_region import keep_on_device
+from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.backend.data_directives import DataDirectives
 from hmppbuild.backend.declarations import declarations_for
+from hmppbuild.backend.files import in_macro
 from hmppbuild.backend.fortran import FortranFile
 from hmppbuild.backend.kernel import KernelWriter
-from hmppbuild.backend.rewriter import Rewrite, Rewriter
+from hmppbuild.backend.rewriter import Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
-from hmppbuild.transform.model import Note, Patch
+from hmppbuild.backend.targets import hmpp, hmpp_mirrors, target_of
+from hmppbuild.transform.data_region.model import DataPlan, DataRegion, Update
+from hmppbuild.transform.data_region.naming import array_locations
+from hmppbuild.transform.model import Note, Patch, PortModel
 from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.site import PatchJob
 
 _DIRECTIVE = re.compile(r"\s*(#\s*pragma\s|[!c*]\$)", re.IGNORECASE)
 _NOT_CODE = re.compile(
-    r"^(\s*#(?!\s*pragma\s+hmppcg)|(\s*!|[c*])(\$(?!hmppcg)|\w{3}\$))", re.IGNORECASE | re.MULTILINE
+    r"^(\s*#(?!\s*pragma\s+(hmppcg|omp))|(\s*!|[c*])(\$(?!hmppcg|omp)|\w{3}\$))",
+    re.IGNORECASE | re.MULTILINE,
 )
 
 
 class PatchWriter:
     """The `Editor` of a `PatchJob`."""
 
-    def __init__(self, rewriter: Rewriter) -> None:
-        self._rewriter = rewriter
+    def __init__(self, rewriter: Rewriter, study: ProgramQueries, model: PortModel) -> None:
+        self._rewriter, self._study, self._model = rewriter, study, model
 
-    def write(self, job: PatchJob, plan: OffloadPlan) -> Patch:
+    def write(self, plan: OffloadPlan) -> Patch:
         rewriter, remarks = self._rewriter, list(plan.remarks)
-        members = keep_on_device(job, rewriter, plan, remarks) if plan.model.offloads else {}
+        for step in plan.data.steps:
+            rewriter.add(self._data_changes(step, plan.data))
+        for each in plan.data.left_out:
+            text = f"`{each.name}` does not stay on the device: {each.cause}."
+            remarks.append(Note(each.loop.file, each.loop.line, text))
         for kernel in plan.kernels:
-            member = members.get(kernel.loop.loop.span)
+            member = self._membership(kernel, plan.data) if plan.model is PortModel.HMPP else None
             rewriter.add(declarations_for(rewriter, kernel))
             rewriter.add(KernelWriter(rewriter, kernel).changes(plan.resident, member))
         for removal in plan.removals:
@@ -44,6 +53,40 @@ class PatchWriter:
                 remarks.append(Note(span.file, span.line, f"directive kept: {refusal}"))
         refusals = tuple(sorted(set(plan.refusals)))
         return Patch(rewriter.diff(), len(plan.nests), refusals, tuple(sorted(set(remarks))))
+
+    def written(self, step: DataRegion | Update) -> tuple[Wrap, ...]:
+        changes = self._data_changes(step, DataPlan())
+        self._rewriter.check(changes)
+        return tuple(changes)
+
+    def _data_changes(self, step: DataRegion | Update, plan: DataPlan) -> list[Wrap]:
+        definition = self._study.definition(*step.passage.function)
+        if self._model is PortModel.HMPP:
+            if isinstance(step, DataRegion):
+                return hmpp_mirrors.region_of(self._rewriter, definition, step)
+            groups = (self._label(each) for each in plan.regions if each.locations & step.locations)
+            return hmpp_mirrors.update_of(self._rewriter, definition, step, next(groups, ""))
+        writer = DataDirectives(self._rewriter, target_of(self._model), definition, step.passage)
+        if isinstance(step, Update):
+            return writer.update(step)
+        return writer.region(
+            step, is_crowded=any(u.passage.first == step.passage.first for u in plan.updates)
+        )
+
+    def _label(self, region: DataRegion) -> str:
+        return hmpp_mirrors.label_of(self._study.definition(*region.passage.function), region)
+
+    def _membership(self, kernel: PlannedKernel, plan: DataPlan) -> hmpp.Membership | None:
+        function = kernel.function.definition.id
+        for region in plan.regions:
+            held = (
+                c
+                for c in kernel.data
+                if region.locations & array_locations(self._study, function, c.section.array)
+            )
+            if names := frozenset(clause.variable.name for clause in held):
+                return hmpp.Membership(self._label(region), names)
+        return None
 
     def real_path(self, file: str) -> Path:
         return self._rewriter.real_path(file)
@@ -59,7 +102,8 @@ class PatchWriter:
         for kernel in kernels:
             # Another kernel may yet give any of its globals a lasting copy, which needs updates.
             updated = KernelWriter(rewriter, kernel).changes(dict(kernel.globals_used))
-            rewriter.check([*declarations_for(rewriter, kernel), *first, *updated])
+            removed = [change for each in kernel.removals for change in self._removed(each)]
+            rewriter.check([*declarations_for(rewriter, kernel), *first, *updated, *removed])
 
     def can_collapse(self, definition: Definition, outer: ir.Loop, inner: ir.Loop) -> bool:
         layout = definition.function.layout
@@ -76,6 +120,17 @@ class PatchWriter:
         gaps = file.source.text[start:first], file.source.text[last:end]
         is_plain = not (inner.span.macro or body.labelled or any(map(_NOT_CODE.search, gaps)))
         return is_plain and not rest and len(braces) <= 1
+
+    def can_direct(self, definition: Definition, loop: ir.Loop) -> bool:
+        try:
+            wrap = self._rewriter.around(
+                definition, loop.span, before=[target_of(self._model).construct("loop")]
+            )
+            wrap.file.check_unprefixed(wrap.statements[-1])
+            self._rewriter.check([wrap])
+        except Refusal:
+            return False
+        return not loop.span.macro
 
     def can_interchange(self, definition: Definition, loops: Sequence[ir.Loop]) -> bool:
         try:
@@ -95,9 +150,11 @@ class PatchWriter:
         return True
 
     def _removed(self, removal: Removal) -> Iterator[Rewrite]:
-        """One that shares its line with code stays. Compilers pass over it anyway."""
+        """One of HMPP's that shares its line with code stays. Compilers pass over it anyway."""
         for span in filter(None, (removal.directive.span, removal.directive.end)):
-            file = self._rewriter.file(removal.unit_id, span.file)
+            file = self._rewriter.file(removal.function[0], span.file)
             if not span.macro and _DIRECTIVE.match(file.source.lines[span.line - 1]):
                 start, end = map(file.source.offset, (span.line, max(span.line, span.end_line) + 1))
                 yield Rewrite(file, Edit(start, end, ""))
+            elif removal.directive.model is ir.Model.OPENMP:
+                raise in_macro(f"the directive on line {span.line}")

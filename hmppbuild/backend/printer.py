@@ -46,7 +46,7 @@ class SourcePrinter:
             raise Refusal(str(error), "Compute that into a variable before the loop.") from error
 
     def item(self, section: ir.Section) -> str:
-        """A section for a data clause. It goes by the new name that an `associate` gave it."""
+        """A section for a data clause. It goes by any new name that its array has got."""
         array = section.array
         place = array.pointer if isinstance(array, ir.Dereference) else array
         if variable := self._associated.get(place):
@@ -88,10 +88,11 @@ class SourcePrinter:
         return [code(f"if ({self.value(when)}) {first}")], [code(last)]
 
     def _declared(self, locals_: tuple[Local, ...]) -> Brackets:
-        if not locals_:
-            return [], []
-        if not self.is_c and "kind" in self._taken:
-            raise Refusal("a variable hides the intrinsic `kind`", "Rename it.")
+        first, last = ("{", "}") if self.is_c else ("block", "end block")
+        return ([code(first), *self.declarations(locals_)], [code(last)]) if locals_ else ([], [])
+
+    def declarations(self, locals_: Iterable[Local]) -> list[Line]:
+        """Declare and set some. From here on the printer knows them."""
         declarations, settings = [], []
         for local in locals_:
             name, like, value = (
@@ -101,12 +102,19 @@ class SourcePrinter:
             )
             if self.is_c:
                 declarations.append(f"__typeof__({like}) {name} = {value};")
+                if local.uses and isinstance(local.like.type, ir.PointerType):
+                    array = local.like.left if isinstance(local.like, ir.Binary) else local.like
+                    self._associated[array] = local.variable
+            elif self.is_taken("kind"):
+                raise Refusal("a variable hides the intrinsic `kind`", "Rename it.")
             else:
                 type_ = "integer" if isinstance(local.like.type, ir.IntegerType) else "real"
                 declarations.append(f"{type_}(kind({like})) :: {name}")
                 settings.append(f"{name} = {value}")
-        first, last = ("{", "}") if self.is_c else ("block", "end block")
-        return [code(text) for text in (first, *declarations, *settings)], [code(last)]
+        return [code(text) for text in (*declarations, *settings)]
+
+    def is_taken(self, name: str) -> bool:
+        return name in self._taken
 
     def _associate(self, associations: tuple[Association, ...]) -> Brackets:
         pairs = []

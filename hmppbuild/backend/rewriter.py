@@ -24,8 +24,8 @@ class Layer(IntEnum):
 
     DECLARATION = auto()
     COUNTER = auto()
-    UPDATE = auto()
     REGION = auto()
+    UPDATE = auto()
     KERNEL = auto()
 
 
@@ -103,12 +103,14 @@ class Rewriter:
         layer: Layer = Layer.UPDATE,
         before: Lines = (),
         after: Lines = (),
+        directives: Iterable[ir.Directive] = (),
     ) -> Wrap:
         """Wrap the source statement in which a span starts, or all from it to a later sibling.
 
         An unbraced C body gets braces, and a one-line Fortran IF is opened. The lines run whenever
         the statement does, also after a jump to its label. For a span in a construct's header,
-        that is the whole construct, and for one in WHERE or FORALL too.
+        that is the whole construct, and for one in WHERE or FORALL too. The lines also enclose
+        `directives`, which govern those statements.
         """
         file = self.file(definition.unit_id, first.file)
         statements, others = (_statements(file, definition, s) for s in (first, last or first))
@@ -122,6 +124,7 @@ class Rewriter:
             shares_last_line=end.shares_last_line,
             ends_outer_loop=end.ends_outer_loop,
         )
+        run = _with_directives(file, directives, run)
         file.check_one_branch(file.stretch(run.span))
         return Wrap(file, (*statements[:-1], run), layer, tuple(before), tuple(after))
 
@@ -165,11 +168,9 @@ class Rewriter:
         One that is internal itself can hold none, so the new one becomes its neighbour.
         """
         function, layout = definition.function, definition.function.layout
-        if layout.contains:
-            return [self.beside(definition, layout.contains, after=lines)]
         hosts = [other.layout.contains for other in definition.unit.functions]
-        if layout.host_contains and layout.host_contains in hosts:
-            return [self.beside(definition, layout.definition, after=lines)]
+        if part := layout.contains or (layout.host_contains in hosts and layout.host_contains):
+            return [self.beside(definition, part, after=lines)]
         file = self.file(definition.unit_id, function.span.file)
         end = file.source.line_of(file.stretch(layout.definition).end - 1)
         text = file.source.lines[end - 1]
@@ -214,6 +215,25 @@ def _statements(file: EditedFile, definition: Definition, at: ir.Span) -> list[i
         masks = (n for n, each in enumerate(found, 1) if file.is_masked(each))
         del found[next(masks, len(found)) :]
     return found
+
+
+def _with_directives(
+    file: EditedFile, directives: Iterable[ir.Directive], run: ir.SourceStatement
+) -> ir.SourceStatement:
+    span = run.span
+    for each in directives:
+        last = each.end or each.span
+        if each.span.macro:
+            raise in_macro(f"the directive on line {each.span.line}")
+        if each.span.line < span.line:
+            column = len(file.source.indentation(file.source.offset(each.span.line))) + 1
+            span, run = (
+                replace(span, line=each.span.line, column=column),
+                replace(run, labelled=False),
+            )
+        if (line := max(last.line, last.end_line)) > span.end_line:
+            span = replace(span, end_line=line, end_column=len(file.source.lines[line - 1]) + 1)
+    return replace(run, span=span)
 
 
 def _from(first: ir.Span, last: ir.Span) -> ir.Span:

@@ -38,7 +38,8 @@ def patch(
         )
     project = replace(project, root=_root(project, folder))
     with judged_project(project, folder) as judged:
-        writer = PatchWriter(Rewriter(project.root, project.moves.path, _forms(project, judged)))
+        rewriter = Rewriter(project.root, project.moves.path, _forms(project, judged))
+        writer = PatchWriter(rewriter, judged.study, model)
         loops: dict[Path, list[LoopFinding]] = defaultdict(list)
         for loop in (loop for unit in judged.findings for loop in unit.loops):
             loops[writer.real_path(loop.file)].append(loop)
@@ -54,8 +55,10 @@ def patch(
         def paths_of(file: str) -> list[str]:
             return sorted({loop.file for loop in loops[writer.real_path(file)]})
 
-        job = PatchJob(model, assume, judged.study, writer, Whole(judged.study), paths_of)
-        made = writer.write(job, plan_offload(job, wanted))
+        advice = (each for unit in judged.findings for each in unit.advice)
+        races = {(each.file, each.line) for each in advice if each.rule == "data-race"}
+        job = PatchJob(model, assume, judged.study, writer, Whole(judged.study), paths_of, races)
+        made = writer.write(plan_offload(job, wanted))
     paths = Paths(project.root, (), ())
 
     def shown(notes: Sequence[Note]) -> tuple[Note, ...]:

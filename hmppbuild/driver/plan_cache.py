@@ -16,7 +16,8 @@ from hmppbuild.driver.progress import progress
 from hmppbuild.driver.workers import map_in_pool, rare_collections
 from hmppbuild.ir.codec import Codec
 from hmppbuild.plan import details, entries
-from hmppbuild.plan.details import Details, KernelDetail, LoopPlace, kernel_detail, time_loops
+from hmppbuild.plan.details import Details, KernelDetail, LoopPlace, kernel_detail
+from hmppbuild.plan.time_loops import time_loops
 from hmppbuild.store.atomic import write_atomically
 from hmppbuild.store.fragments import DAMAGE
 

@@ -27,7 +27,7 @@ from hmppbuild.ir.expressions import (
     UnaryOperator,
 )
 from hmppbuild.ir.layout import FunctionLayout, SourceStatement, Standing, StatementForm
-from hmppbuild.ir.scopes import Binding, Scope
+from hmppbuild.ir.scopes import Binding, Scope, names_at
 from hmppbuild.ir.sections import Range, Section
 from hmppbuild.ir.source import Span
 from hmppbuild.ir.statements import (
@@ -165,6 +165,7 @@ __all__ = [
     "UnaryOperator",
     "Unit",
     "Variable",
+    "names_at",
     "rank_of",
     "scalar_of",
 ]

@@ -154,3 +154,20 @@ def may_trap(expression: e.Expression, *, loads: bool = True) -> bool:
         case e.Index() | e.Dereference(pointer=e.Binary()) if loads:
             return True
     return any(may_trap(operand, loads=loads) for operand in operands_of(expression))
+
+
+def quotient(product: e.Expression, divisor: int) -> e.Expression | None:
+    """A size in bytes as a count, if a plain number among its factors is a multiple of one's."""
+    match product := unwidened(product):
+        case _ if divisor == 1:
+            return product
+        case e.Integer(written=e.Binary() as written) if named := quotient(written, divisor):
+            return named
+        case e.Integer(value=value, written=None):
+            return None if value % divisor else integer(value // divisor)
+        case e.Binary(operator=Operator.MULTIPLY):
+            for one, other in ((product.right, product.left), (product.left, product.right)):
+                if part := quotient(one, divisor):
+                    is_one = plain_number(part) == 1
+                    return unwidened(other) if is_one else binary(Operator.MULTIPLY, other, part)
+    return None

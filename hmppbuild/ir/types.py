@@ -77,6 +77,8 @@ class RecordMember:
     type: Type
     cell: str | None = None
     allocatable: bool = False
+    private: bool = False
+    """Only the module that defines its type can name it."""
 
 
 @record

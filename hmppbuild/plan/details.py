@@ -1,20 +1,17 @@
-"""What the traces say of the plan's kernels: their work, their arrays, and their time loops."""
+"""What the traces say of the plan's kernels: their work and their arrays."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hmppbuild.analysis.cost.work import work_of
 from hmppbuild.analysis.nests import JudgedLoop
-from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.sections import model as traffic
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.ir.unparse import unparse
-from hmppbuild.plan.entries import ArrayEntry, ForcedCopy, TimeLoop, WorkEntry
+from hmppbuild.plan.entries import ArrayEntry, TimeLoop, WorkEntry
 from hmppbuild.plan.roofline import Launch
-from hmppbuild.transform.data_region.host_uses import residencies
-from hmppbuild.transform.data_region.model import HostStep, Residency, Site
 
 _FREE = Launch(0.0)
 
@@ -42,22 +39,13 @@ class Details:
     failure: str | None = None
 
 
-def site_at(study: ProgramQueries, place: LoopPlace) -> Site | None:
+def site_at(study: ProgramQueries, place: LoopPlace) -> tuple[AnalysedFunction, JudgedLoop] | None:
     for studied in study.at(place.file, place.line):
         for loop in studied.loops():
             here = LoopPlace(loop.loop.span.file, loop.line, loop.loop.span.column, loop.depth)
             if here == place and loop.recorded:
                 return studied, loop
     return None
-
-
-def time_loops(
-    study: ProgramQueries, places: Sequence[LoopPlace], others: Collection[tuple[str, int]]
-) -> tuple[TimeLoop, ...]:
-    """`others` are the files and lines of all the loops that could move to the GPU as well."""
-    sites = [site_at(study, place) for place in places]
-    portable = [site for site in sites if site and site[1].parallel]
-    return tuple(map(_time_loop, residencies(study, portable, also=others)))
 
 
 def kernel_detail(study: ProgramQueries, place: LoopPlace) -> KernelDetail:
@@ -120,31 +108,3 @@ def _launch(work: traffic.Work, footprint: traffic.Footprint) -> Launch:
         return Launch(share * sum(way * size for way, size in zip(ways, sizes, strict=True)), share)
     # The compulsory traffic is also what has to cross the link.
     return Launch(_least_bytes(work), share)
-
-
-def _time_loop(residency: Residency) -> TimeLoop:
-    studied, driver = residency.driver
-    return TimeLoop(
-        file=driver.loop.span.file,
-        line=driver.line,
-        function=studied.definition.function.name,
-        resident=tuple(array.name for array in residency.arrays if not array.forced_by),
-        forced=tuple(_forced_copies(residency.steps)),
-        doubt="; ".join(residency.doubts) or None,
-    )
-
-
-def _forced_copies(steps: Sequence[HostStep]) -> Iterator[ForcedCopy]:
-    """Ten statements of one function that print one array are one copy."""
-    seen = set()
-    for step in steps:
-        if (key := (step.function, replace(_forced(step), line=0))) not in seen:
-            seen.add(key)
-            yield _forced(step)
-
-
-def _forced(step: HostStep) -> ForcedCopy:
-    what = step.activity.value + (f" in `{step.callee}`" if step.callee else "")
-    return ForcedCopy(
-        step.span.file, step.span.line, what, step.reads, step.writes, not step.conditional
-    )

@@ -1,18 +1,23 @@
 """What goes to the device for a kernel, and what comes back."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
 from hmppbuild import ir
+from hmppbuild.analysis.ipa.memory_objects import any_overlap
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import subexpressions
-from hmppbuild.transform.data_region.overlaps import overlapping_call, path_to, strided_source
+from hmppbuild.transform.data_region.naming import array_locations
 from hmppbuild.transform.derived_types import associations_for, is_written
 from hmppbuild.transform.headers import header_of
 from hmppbuild.transform.legality.nesting import place_of
+from hmppbuild.transform.member_pointers import local_members
 from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.overlaps import overlapping_call
 from hmppbuild.transform.plan import Association, DataClause, Enclosure, PlannedKernel
 from hmppbuild.transform.program import expressions_in, is_strided, names_in
 from hmppbuild.transform.refusal import Refusal
@@ -44,13 +49,31 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     if kernel.header:
         sections = [each.section for each in clauses if each.section.ranges]
         header_of(site.loop).check_unmoved(e for each in sections for e in expressions_in(each))
-    return replace(
+    kernel = replace(
         kernel,
         data=(*clauses, *_results(site, kernel, footprint, clauses)),
         globals_used=_globals_used(footprint),
         enclosures=enclosures,
         assumes=(*kernel.assumes, *assumes),
     )
+    return kernel if has_descriptors else _with_plain_names(site, kernel)
+
+
+def _with_plain_names(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
+    """Where a macro or a callee hides a struct's members, it is mapped along with them."""
+    locals_, clauses = local_members(site, kernel, kernel.data)
+    enclosures = (*kernel.enclosures, Enclosure(locals=tuple(locals_)))
+    renamed = replace(kernel, data=tuple(clauses), enclosures=enclosures)
+    with suppress(Refusal):
+        site.job.editor.check([renamed])
+        kernel = renamed
+    for array in (clause.section.array for clause in kernel.data):
+        if not (is_member_chain(array)):
+            name = unparse(array, site.language)
+            raise Refusal(
+                f"not every compiler can map `{name}`", "Point a variable of its own at that first."
+            )
+    return kernel
 
 
 def _clause(
@@ -58,8 +81,6 @@ def _clause(
 ) -> DataClause:
     assert array.section
     site.check_visible(array.variable)
-    if not site.language.has_array_descriptors:
-        check_mappable(array.place, array.name)
     # A reduction clause touches all that it lists, whatever the loop does.
     for reduction in kernel.sharing.reductions:
         if reduction.section.array == array.place:
@@ -100,18 +121,23 @@ def _overlaps(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> Iterator[str]
     """HMPP gives each argument a copy of its own."""
     plain = [a for a in arrays if not _members(a.place) and site.model is not PortModel.HMPP]
     study, function = site.job.study, site.definition.id
+
+    def may_have_gaps(array: ArrayFootprint) -> bool:
+        gapped = frozenset(site.job.whole.views.gapped if is_strided(array.variable) else ())
+        return any_overlap(array_locations(study, function, array.place), gapped)
+
     for one, other in combinations(plain, 2):
         ranges = [each.touched and each.touched.ranges for each in (one, other)]
         alike = ranges[0] == ranges[1] and one.element_bytes == other.element_bytes
-        paths = path_to(one.variable), path_to(other.variable)
         # The verdict has seen to the elements that are written.
-        matters = one.direction is other.direction is Direction.IN or (
-            site.language.has_array_descriptors
-            and any(strided_source(study, function, each) for each in paths)
+        matters = one.direction is other.direction is Direction.IN or any(
+            map(may_have_gaps, (one, other))
         )
         if other.place in one.aliases or not matters:
             continue
-        if call := overlapping_call(study, function, *paths, alike):
+        if call := overlapping_call(
+            study, function, site.name(one.variable), site.name(other.variable), alike
+        ):
             yield (
                 f"the parts of one array that {place_of(call.span)} passes for `{one.name}` and "
                 f"`{other.name}` are the same, or do not overlap or interleave"
@@ -155,14 +181,11 @@ def _associated(
         yield DataClause(ir.Section(place), direction, variable)
 
 
-def check_mappable(place: ir.Expression, name: str) -> None:
+def is_member_chain(place: ir.Expression) -> bool:
     """GCC 12 follows a chain of members in a data clause, but no subscript on the way."""
     while isinstance(place, ir.Member):
         place = place.record.pointer if isinstance(place.record, ir.Dereference) else place.record
-    if not isinstance(place, ir.Name):
-        raise Refusal(
-            f"not every compiler can map `{name}`", "Point a variable of its own at that first."
-        )
+    return isinstance(place, ir.Name)
 
 
 def safe_direction(variable: ir.Variable, direction: Direction) -> Direction:

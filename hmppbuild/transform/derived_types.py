@@ -6,8 +6,10 @@ A scalar's new name is for a copy, as a reference would point into the host's me
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from hmppbuild import ir
+from hmppbuild.ir.arithmetic import integer
 from hmppbuild.ir.walk import (
     expressions_of,
     operands_of,
@@ -16,7 +18,7 @@ from hmppbuild.ir.walk import (
     subexpressions,
     variables_in,
 )
-from hmppbuild.transform.plan import Association
+from hmppbuild.transform.plan import Association, Local
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite, new_variable
 
@@ -33,6 +35,20 @@ def stand_in(place: ir.Place, number: int) -> ir.Variable:
             words.append(part.variable.name)
             break
     return new_variable("_".join(reversed(words)), place.type, number)
+
+
+def pointer_for(section: ir.Section, number: int) -> tuple[Local, ir.Section]:
+    """A C pointer to the start of a section's array, and the section as that pointer has it."""
+    array, ranges = section.array, section.ranges
+    value: ir.Expression = array
+    if isinstance(array.type, ir.ArrayType):
+        value = ir.Binary(ir.Operator.ADD, array, integer(0), ir.PointerType(array.type.element))
+        rows = (ir.Range(),) * ir.rank_of(array.type.element)
+        ranges = ranges or (ir.Range(integer(0), array.type.extent), *rows)
+    variable = replace(stand_in(array, number), type=value.type)
+    return Local(variable, value, value), ir.Section(
+        ir.Name(variable, array.span), ranges, section.when
+    )
 
 
 def associations_for(

@@ -9,6 +9,7 @@ from hmppbuild.ir.walk import subexpressions, variables_in
 from hmppbuild.transform.headers import LoopHeader, header_of
 from hmppbuild.transform.legality.canonical_form import check_canonical
 from hmppbuild.transform.plan import Grid
+from hmppbuild.transform.program import HMPP_MODELS
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
@@ -69,6 +70,7 @@ def _joins(site: LoopSite, outer: JudgedLoop, inner: JudgedLoop) -> bool:
         )
         and inner.loop.span.file == outer.loop.span.file
         and not any(each.construct == "noparallel" for each in inner.loop.directives)
+        and (site.model.offloads or all(d.model in HMPP_MODELS for d in inner.loop.directives))
     ):
         return False
     try:

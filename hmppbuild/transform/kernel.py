@@ -1,27 +1,45 @@
 """Plans the kernel for one loop nest."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
+from hmppbuild.analysis.findings import Verdict
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform import array_statements
 from hmppbuild.transform.data import with_data
 from hmppbuild.transform.device_globals import globals_of
 from hmppbuild.transform.device_routines import routines_of
 from hmppbuild.transform.grid import grid_of
+from hmppbuild.transform.host_openmp import as_declared, is_trusted, removals_for
+from hmppbuild.transform.lanes import with_lanes
 from hmppbuild.transform.legality.canonical_form import check_canonical
-from hmppbuild.transform.legality.nesting import check_surroundings, check_undirected
-from hmppbuild.transform.plan import PlannedKernel
+from hmppbuild.transform.legality.nesting import (
+    check_surroundings,
+    check_undirected,
+    has_device_directive,
+)
+from hmppbuild.transform.plan import PlannedKernel, Removal
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.sharing import privatise
 from hmppbuild.transform.site import LoopSite
 
+_AUTHORS_WORD = "its iterations are independent, as the OpenMP directive that stood here said"
+
 
 def kernel_of(site: LoopSite) -> PlannedKernel:
     """Raises `Refusal`."""
-    check_undirected(site)
+    converts = site.model.offloads and not has_device_directive(site)
+    removals = removals_for(site) if converts else ()
+    check_undirected(site, {directive for _, directive in removals})
+    assumed = site.loop.judgement.assumes
+    if is_trusted(site):
+        is_proved = site.loop.judgement.verdict is Verdict.PARALLEL
+        site, assumed = as_declared(site), () if is_proved else (_AUTHORS_WORD,)
     _check_verdict(site)
+    _check_synchronisation(site, removals)
     loop = site.loop
-    kernel = PlannedKernel(site.model, site.studied, loop, None, assumes=loop.judgement.assumes)
+    kernel = PlannedKernel(site.model, site.studied, loop, None, assumes=assumed, removals=removals)
     if loop.loop.kind in (ir.LoopKind.ARRAY, ir.LoopKind.FORALL):
         kernel = replace(kernel, enclosures=(array_statements.enclosure_for(site),))
     else:
@@ -40,12 +58,23 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
     if not site.model.offloads:
         return kernel
     kernel = replace(kernel, routines=tuple(routines_of(site)), globals=tuple(globals_of(site)))
-    return with_data(site, kernel)
+    return with_data(site, with_lanes(site, kernel))
 
 
 def is_accepted(site: LoopSite) -> bool:
     """Whether its verdict is good enough."""
-    return site.loop.parallel and (site.job.assume or not site.loop.judgement.assumes)
+    return site.loop.parallel and (
+        site.job.assume or site.is_trusted or not site.loop.judgement.assumes
+    )
+
+
+def _check_synchronisation(site: LoopSite, removals: Sequence[Removal]) -> None:
+    """Without a proof, the loop may be right only by the directives in it."""
+    judged = next(each for each in site.studied.loops() if each.loop is site.loop.loop)
+    for _, each in () if judged.parallel else removals:
+        if starts_within(each.span, site.loop.loop.span) and not each.shares_loop:
+            cause = f"it was not proved parallel, and holds `omp {each.construct}`"
+            raise Refusal(cause, "Port it by hand.")
 
 
 def _check_verdict(site: LoopSite) -> None:

@@ -1,15 +1,18 @@
 """The offload plan: all that a patch does, in terms of the IR. `backend` prints it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
+from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.ir.walk import statements_in
+from hmppbuild.transform.data_region.model import DataPlan
 from hmppbuild.transform.model import Note, PortModel
 
 
@@ -24,6 +27,8 @@ class Grid:
     """How many of `order` the directive governs."""
     block_size: int | None = None
     """The threads in a block, if an `hmppcg` directive asks for a number."""
+    simd: bool = False
+    """Its iterations go to the lanes of warps too."""
 
     @property
     def indices(self) -> list[ir.Variable]:
@@ -73,7 +78,7 @@ class Local:
     """A new variable, which `backend` renames if the file already has its name."""
 
     variable: ir.Variable
-    like: ir.Place
+    like: ir.Expression
     """It is declared with the type of this."""
     value: ir.Expression
     uses: tuple[ir.Span, ...] = ()
@@ -140,6 +145,20 @@ class DeviceGlobal:
     """The first function of its file or module that names it. It is declared above that."""
 
 
+class Removal(NamedTuple):
+    """A directive of the user's that the patch takes out."""
+
+    function: FunctionId
+    directive: ir.Directive
+
+
+class InnerLoop(NamedTuple):
+    """A loop in the body of a grid, whose iterations go to the threads of one block."""
+
+    loop: JudgedLoop
+    sharing: Sharing
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class PlannedKernel:
     """One compile of a loop nest or an array statement that is to run in parallel."""
@@ -162,6 +181,9 @@ class PlannedKernel:
     globals: tuple[DeviceGlobal, ...] = ()
     assumes: tuple[str, ...] = ()
     """Clauses for a comment, each of which the user has accepted by `--assume`."""
+    inner: tuple[InnerLoop, ...] = ()
+    removals: tuple[Removal, ...] = ()
+    """The user's directives for the host's threads that it stands in for."""
 
     @property
     def statements(self) -> ir.Block:
@@ -183,14 +205,6 @@ class PlannedKernel:
 
 
 @dataclass(frozen=True, slots=True)
-class Removal:
-    """A directive of the user's that the patch takes out."""
-
-    unit_id: str
-    directive: ir.Directive
-
-
-@dataclass(frozen=True, slots=True)
 class OffloadPlan:
     """The kernels of a patch, and the reasons for all that is left out."""
 
@@ -200,6 +214,7 @@ class OffloadPlan:
     removals: tuple[Removal, ...] = ()
     refusals: tuple[Note, ...] = ()
     remarks: tuple[Note, ...] = ()
+    data: DataPlan = field(default_factory=DataPlan)
 
     @property
     def kernels(self) -> list[PlannedKernel]:

@@ -1,15 +1,21 @@
 """Small questions on the IR and on the whole program that several parts of a plan ask."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TypeVar, cast
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.partial_views import PartialViews
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.walk import operands_of, parts_of
+from hmppbuild.transform.refusal import Refusal
 
 HMPP_MODELS = ir.Model.HMPP, ir.Model.HMPPCG
+A = TypeVar("A")
+B = TypeVar("B")
+T = TypeVar("T")
 
 
 def names_in(block: ir.Block) -> Iterator[ir.Name]:
@@ -52,12 +58,30 @@ class Whole:
 
     def __init__(self, study: ProgramQueries) -> None:
         self._study, self._program = study, study.program
+        self._answers: dict[object, object] = {}
+
+    @cached_property
+    def views(self) -> PartialViews:
+        return PartialViews(self._study.order)
 
     def calls_leading_to(self, function: FunctionId) -> Iterator[tuple[Definition, ir.Span]]:
-        """Each call under which a function may run, with the function that makes it."""
-        for callee in self._program.leading_to([function]):
-            for caller, edge in self._program.calls_of(callee):
-                yield self._study.definition(*caller), edge.span
+        """Each call under which a function may run, of those in functions with directives."""
+        order = self._study.order
+        for caller, positions in sorted(order.reach(order.call_sites(function)).items()):
+            definition, statements = self._study.definition(*caller), order.body(caller).statements
+            if definition.function.directives:
+                yield from ((definition, statements[n].span) for n in sorted(positions))
+
+    def remembered(self, ask: Callable[[A, B], T], context: A, question: B) -> T:
+        """The answer to a question that many loops ask, or else its `Refusal`, found once."""
+        if (ask, question) not in self._answers:
+            try:
+                self._answers[ask, question] = ask(context, question)
+            except Refusal as refusal:
+                self._answers[ask, question] = refusal
+        if isinstance(answer := self._answers[ask, question], Refusal):
+            raise answer
+        return cast(T, answer)
 
     @cached_property
     def directives(self) -> list[tuple[FunctionId, ir.Directive]]:

@@ -1,17 +1,27 @@
-"""From the loops that are wanted to an offload plan, with the reasons for all that is left out."""
+"""From the loops that are wanted to an offload plan, with the reasons for all that is left out.
 
-from collections.abc import Hashable, Iterable, Sequence
+For a device, the hot loops bring along every parallel loop of their time step that touches the
+same arrays. A cheap loop that stayed on the host would cost two copies of a whole array.
+"""
 
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from hmppbuild import ir
 from hmppbuild.analysis.findings import Verdict
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint, any_overlap
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.ir.source import starts_within
 from hmppbuild.transform import translation
+from hmppbuild.transform.data_region.launches import estimated_launch, loops_under, time_loops_over
 from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
-from hmppbuild.transform.plan import OffloadPlan, PlannedKernel
+from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
 from hmppbuild.transform.profitability import better_than, heavy_nests_under
 from hmppbuild.transform.refusal import Refusal
+from hmppbuild.transform.residency import data_plan, point_of
 from hmppbuild.transform.site import LoopSite, PatchJob
 
 PlannedNest = tuple[PlannedKernel, ...]
@@ -19,30 +29,36 @@ PlannedNest = tuple[PlannedKernel, ...]
 
 def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
     """Loops that HMPP's directives mark are wanted too, unless the user names some."""
-    translates = job.model is not PortModel.HMPP
-    if translates and not any(each.named for each in wanted):
+    translates, is_named = job.model is not PortModel.HMPP, any(each.named for each in wanted)
+    if translates and not is_named:
         wanted = [*wanted, *translation.marked_loops(job)]
     selector = _Selector(job)
     for each in wanted:
         selector.consider(each)
+    if job.model.offloads and not is_named:
+        selector.take_time_steps()
+    selector.take_neighbours()
     nests = selector.outermost()
     kernels = [kernel for nest in nests for kernel in nest]
-    removals = tuple(translation.removals(job, kernels)) if translates else ()
-    return OffloadPlan(job.model, nests, removals, (*selector.refusals,), (*selector.remarks,))
+    removals = dict.fromkeys(each for kernel in kernels for each in kernel.removals)
+    removals |= dict.fromkeys(translation.removals(job, kernels) if translates else ())
+    refusals, remarks = selector.notes(kernels, removals)
+    plan = OffloadPlan(job.model, nests, tuple(removals), refusals, remarks)
+    return replace(plan, data=data_plan(job, plan)) if job.model.offloads else plan
 
 
 class _Selector:
     def __init__(self, job: PatchJob) -> None:
-        self._job = job
+        self._job, self._study = job, job.study
         self._nests: dict[tuple[Hashable, int, int], PlannedNest] = {}
-        """Each with one kernel for each compile. Empty if it was refused."""
-        self.refusals: list[Note] = []
-        self.remarks: list[Note] = []
+        """Each with one kernel for each compile. Empty if it was not taken."""
+        self._refused: list[tuple[Wanted, Refusal, list[LoopSite]]] = []
+        self._remarks: list[Note] = []
 
-    def consider(self, wanted: Wanted) -> None:
+    def consider(self, wanted: Wanted, *, goes_inside: bool = True) -> PlannedNest:
         key = self._job.editor.real_path(wanted.file), wanted.line, wanted.column
         if key in self._nests:
-            return
+            return self._nests[key]
         self._nests[key] = ()
         sites: list[LoopSite] = []
         try:
@@ -50,28 +66,75 @@ class _Selector:
             kernels = tuple(map(kernel_of, sites))
             if not wanted.named and (others := better_than(sites[0], kernels[0])):
                 self._consider_all(others)
-                return
+                return ()
             self._job.editor.check(kernels)
-        except AlreadyHasDirective as refusal:
-            self.remarks.append(Note(wanted.file, wanted.line, f"left as it is: {refusal}"))
         except Refusal as refusal:
-            self.refusals.append(Note(wanted.file, wanted.line, f"not patched: {refusal}"))
-            if sites and not wanted.named and is_accepted(sites[0]):
+            self._refused.append((wanted, refusal, sites))
+            is_left = isinstance(refusal, AlreadyHasDirective)
+            if goes_inside and sites and not (wanted.named or is_left) and is_accepted(sites[0]):
                 self._consider_all(heavy_nests_under(sites[0]))
         else:
             self._nests[key] = kernels
+        return self._nests[key]
 
     def _consider_all(self, loops: Iterable[JudgedLoop]) -> None:
         for loop in loops:
-            self.consider(Wanted(loop.loop.span.file, loop.line, loop.loop.span.column))
+            self.consider(_wanted(loop.loop))
+
+    def _kernels(self) -> list[PlannedKernel]:
+        return [kernel for nest in self._nests.values() for kernel in nest]
+
+    def take_time_steps(self) -> None:
+        """Go over the time loops again and again, as each new kernel may bring new arrays."""
+        study = self._study
+        hot = [point_of(study, kernel) for kernel in self._kernels()]
+        drivers = time_loops_over(study, hot) if hot else []
+        arrays: set[Location] = set()
+
+        def takes(function: FunctionId, loop: ir.Loop) -> bool:
+            point = ProgramPoint(function, study.order.body(function).position_of(loop))
+            touched = self._job.whole.remembered(estimated_launch, study, point).locations
+            if not any_overlap(touched, frozenset(arrays)):
+                return False
+            judged = next(x for x in study.function(*function).loops() if x.loop == loop)
+            return not judged.driver and bool(self.consider(_wanted(loop), goes_inside=False))
+
+        while new := {cell for k in self._kernels() for cell in self._arrays_of(k)} - arrays:
+            arrays |= new
+            loops_under(study.order, drivers, takes)
+
+    def _arrays_of(self, kernel: PlannedKernel) -> Iterable[Location]:
+        point = point_of(self._study, kernel)
+        return self._job.whole.remembered(estimated_launch, self._study, point).locations
+
+    def take_neighbours(self) -> None:
+        """The other loops of a parallel region that goes would be left with one thread."""
+        done: set[Removal] = set()
+        while new := {each for kernel in self._kernels() for each in kernel.removals} - done:
+            done |= new
+            for span in sorted(self._shared_loops(new), key=repr):
+                self.consider(Wanted(span.file, span.line, span.column), goes_inside=False)
+
+    def _shared_loops(self, removals: Iterable[Removal]) -> Iterator[ir.Span]:
+        for function, directive in removals:
+            if (
+                directive.model is ir.Model.OPENMP
+                and directive.words != ("simd",)
+                and directive.shares_loop
+            ):
+                loops = self._study.function(*function).loops()
+                yield from (each.loop.span for each in loops if directive in each.loop.directives)
 
     def _sites(self, wanted: Wanted) -> list[LoopSite]:
         """Each compile of a loop, and each copy that a template makes of it."""
         job, sites = self._job, list[LoopSite]()
         for file in job.paths_of(wanted.file):
             for studied in job.study.at(file, wanted.line):
-                place = file, wanted.line, wanted.column
-                here = [loop for loop in studied.loops() if _start(loop) == place]
+                here = [
+                    x
+                    for x in studied.loops()
+                    if _wanted(x.loop) == Wanted(file, wanted.line, wanted.column)
+                ]
                 inner = {child for loop in here for child in loop.children}
                 sites += (LoopSite(job, studied, loop) for loop in here if loop not in inner)
         if not sites:
@@ -84,9 +147,8 @@ class _Selector:
     def outermost(self) -> tuple[PlannedNest, ...]:
         """Drop each nest that runs inside another."""
         nests, kept = [nest for nest in self._nests.values() if nest], []
-        graph = self._job.study.program
         called = {
-            kernel: set(graph.called_from(kernel.function.definition.unit_id, kernel.statements))
+            kernel: self._called(kernel.function.definition.id, kernel.loop)
             for nest in nests
             for kernel in nest
         }
@@ -95,13 +157,42 @@ class _Selector:
             for other in (kernel for kernel in called if kernel not in nest):
                 if starts_within(span, outer := other.loop.loop.span) or functions & called[other]:
                     text = f"left as it is: it runs inside the patched loop at {place_of(outer)}."
-                    self.remarks.append(Note(span.file, span.line, text))
+                    self._remarks.append(Note(span.file, span.line, text))
                     break
             else:
                 kept.append(nest)
         return tuple(kept)
 
+    def _called(self, function: FunctionId, loop: JudgedLoop) -> set[FunctionId]:
+        return set(self._study.program.called_from(function[0], (loop.loop,)))
 
-def _start(loop: JudgedLoop) -> tuple[str, int, int]:
-    span = loop.loop.span
-    return span.file, span.line, span.column
+    def notes(
+        self, kernels: Sequence[PlannedKernel], removals: Iterable[Removal]
+    ) -> tuple[tuple[Note, ...], tuple[Note, ...]]:
+        """The refusals and the remarks. Of loops that hold each other, one note is enough."""
+        refusals, remarks = list[Note](), list(self._remarks)
+        removed = {directive for _, directive in removals}
+        told: list[ir.Span] = []
+        for wanted, refusal, sites in self._refused:
+            loop = sites[0].loop if sites else None
+            if loop and not wanted.named:
+                called = self._called(sites[0].definition.id, loop)
+                holds = (
+                    starts_within(k.loop.loop.span, loop.loop.span)
+                    or k.function.definition.id in called
+                    for k in kernels
+                )
+                around = (*told, *(kernel.loop.loop.span for kernel in kernels))
+                if any(holds) or any(starts_within(loop.loop.span, each) for each in around):
+                    continue
+                told.append(loop.loop.span)
+            is_left = isinstance(refusal, AlreadyHasDirective)
+            text = f"{'left as it is' if is_left else 'not patched'}: {refusal}"
+            if loop and any(each in removed for each in loop.loop.directives):
+                text += " Its parallel region is gone, so it now runs on one thread."
+            (remarks if is_left else refusals).append(Note(wanted.file, wanted.line, text))
+        return tuple(refusals), tuple(remarks)
+
+
+def _wanted(loop: ir.Loop) -> Wanted:
+    return Wanted(loop.span.file, loop.span.line, loop.span.column)

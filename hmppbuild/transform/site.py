@@ -1,6 +1,6 @@
 """One compile of a loop, with all that is needed to plan its kernel."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,13 +10,14 @@ from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import statements_in, variables_in
+from hmppbuild.transform.data_region.model import DataWriter
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.program import Whole
 from hmppbuild.transform.refusal import Refusal
 
 
-class Editor(Protocol):
+class Editor(DataWriter, Protocol):
     """What the back end says of the text, so that a plan holds only what can be written."""
 
     def real_path(self, file: str) -> Hashable:
@@ -24,6 +25,9 @@ class Editor(Protocol):
 
     def can_collapse(self, definition: Definition, outer: ir.Loop, inner: ir.Loop) -> bool:
         """Whether the text of one loop's body is the other loop, and no more in any build."""
+
+    def can_direct(self, definition: Definition, loop: ir.Loop) -> bool:
+        """Whether a directive can be put before a loop."""
 
     def can_interchange(self, definition: Definition, loops: Sequence[ir.Loop]) -> bool:
         """Whether the headers of some loops fit in each other's places."""
@@ -43,6 +47,8 @@ class PatchJob:
     whole: Whole
     paths_of: Callable[[str], Sequence[str]]
     """All the paths by which compiles know a file."""
+    races: Collection[tuple[str, int]] = ()
+    """The files and lines at which our audit finds a race in the user's directives."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +58,8 @@ class LoopSite:
     job: PatchJob
     studied: AnalysedFunction
     loop: JudgedLoop
+    is_trusted: bool = False
+    """Its judgement has its authors' word in place of a proof."""
 
     @property
     def model(self) -> PortModel:
@@ -67,8 +75,9 @@ class LoopSite:
 
     def around(self) -> list[JudgedLoop]:
         """The loops of its function that it is in."""
-        others = (other for other in self.studied.loops() if other is not self.loop)
-        return [other for other in others if self.loop in other.walk()]
+        own = self.loop.loop
+        others = (other for other in self.studied.loops() if other.loop is not own)
+        return [other for other in others if any(each.loop is own for each in other.walk())]
 
     def callees(self) -> list[Definition]:
         """All the functions that it may run, at any depth."""

@@ -43,7 +43,7 @@ def removals(job: PatchJob, kernels: Sequence[PlannedKernel]) -> Iterator[Remova
         else:
             goes = any(_serves(each, d) for d in done) and not any(_serves(each, d) for d in left)
         if goes:
-            yield Removal(function[0], each)
+            yield Removal(function, each)
 
 
 def _serves(directive: ir.Directive, codelet: ir.Directive) -> bool:

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.library import library_function
+from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import (
     ENTRY,
@@ -22,15 +24,6 @@ from hmppbuild.analysis.symbolic.addresses import size_of
 
 _FARTHEST = 12
 _MOST_CALLERS = 16
-_SIZE_ARGUMENTS = {
-    "malloc": (0,),
-    "alloca": (0,),
-    "valloc": (0,),
-    "_mm_malloc": (0,),
-    "calloc": (0, 1),
-    "aligned_alloc": (1,),
-    "memalign": (1,),
-}
 _ARITHMETIC: dict[ir.Operator, Callable[[int, int], int]] = {
     ir.Operator.ADD: operator.add,
     ir.Operator.SUBTRACT: operator.sub,
@@ -107,6 +100,14 @@ class Origins:
 
     def allocation(self, pointer: ir.Place, at: int) -> Allocation | None:
         """The size of the block at whose start a pointer points, in terms valid at a position."""
+        nearby = self._followed(pointer, at)
+        if (nearby and nearby.certain) or not self._study or at == ENTRY:
+            return nearby
+        settled = self._study.sizes.bytes_at(pointer, ProgramPoint(self._history.definition.id, at))
+        return Allocation(settled) if settled else nearby
+
+    def _followed(self, pointer: ir.Place, at: int) -> Allocation | None:
+        """By reaching definitions, which also serve a function that runs with many sizes."""
         sizes: list[Allocation] = []
         for size in self._blocks(pointer, at, set()):
             if size is None or (sizes and size.bytes != sizes[0].bytes):
@@ -156,7 +157,9 @@ class Origins:
 
     def _allocated(self, call: ir.Call, position: int, at: int) -> Allocation | None:
         history = self._history
-        factors = _SIZE_ARGUMENTS.get(call.callee, ()) if isinstance(call.callee, str) else ()
+        known = library_function(call.callee) if isinstance(call.callee, str) else None
+        made = known.allocation if known and known.is_fresh else None
+        factors = made.size if made and made.through is None else ()
         if not factors or max(factors) >= len(call.arguments) or not history.leads_to(position, at):
             return None
         size = call.arguments[factors[0]]
@@ -199,7 +202,7 @@ class Origins:
 
         passed = arguments[number]
         if isinstance(passed, ir.Name | ir.Member):
-            size = self.allocation(passed, at)
+            size = self._followed(passed, at)
         else:
             size = next(self._pointed_to(passed, at, set()), None)
         translated = size and rewritten(size.bytes, in_callee)

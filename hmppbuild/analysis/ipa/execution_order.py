@@ -13,7 +13,7 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId, closure
 from hmppbuild.analysis.ipa.library import Behaviour
-from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import CallString, MemoryObject, ObjectKind, ProgramPoint
 from hmppbuild.analysis.ipa.points_to import PointsTo
 from hmppbuild.ir.walk import blocks_of, statements_in, subexpressions
 
@@ -58,7 +58,7 @@ class NumberedBody:
 
     def around(self, position: int) -> Iterator[tuple[int, int]]:
         """The statements that hold one, innermost first, each with the number of the block."""
-        while parent := self.parents[position]:
+        while position < len(self.parents) and (parent := self.parents[position]):
             yield parent
             position = parent[0]
 
@@ -103,8 +103,13 @@ class NumberedBody:
         """The first position that may run after a statement has started."""
         return next((cycle.start for cycle in self._cycles if position in cycle), position + 1)
 
-    def repeats(self, position: int) -> bool:
-        return self.first_after(position) <= position
+    def repeats(self, start: int, end: int) -> bool:
+        """Whether a loop or a jump around some positions may run them again."""
+        is_in_loop = any(isinstance(self.statements[n], ir.Loop) for n, _ in self.around(start))
+        return is_in_loop or any(
+            target <= start and end <= source and isinstance(self.statements[source], ir.Goto)
+            for source, target in self.jumps.items()
+        )
 
     def guards(self, position: int) -> Iterator[tuple[int, int]]:
         """What decides whether a statement runs, besides tests of pointers that lead to a jump.
@@ -146,7 +151,8 @@ class ExecutionOrder:
     def __init__(self, points_to: PointsTo, load: Callable[[FunctionId], ir.Function]) -> None:
         self.points_to, self._load = points_to, load
         self._bodies: dict[FunctionId, NumberedBody] = {}
-        self._once: dict[FunctionId, bool] = {}
+        self._once: dict[tuple[FunctionId, CallString], bool] = {}
+        self._since: dict[ProgramPoint, Continuation] = {}
         self._guards: dict[FunctionId, frozenset[Guard]] = {}
         self._calls: dict[FunctionId, dict[int, list[FunctionId]]] = defaultdict(dict)
         for function in points_to.flows:
@@ -178,10 +184,13 @@ class ExecutionOrder:
         known = (k for called in self.points_to.library_calls.values() for k in called)
         return any(k.jumps and k.behaviour is not Behaviour.STOPS for k in known)
 
+    def callees(self, point: ProgramPoint) -> list[FunctionId]:
+        """The inverse of `call_sites`."""
+        return self._calls[point.function].get(point.position, [])
+
     def called_by(self, points: Iterable[ProgramPoint]) -> list[FunctionId]:
         """All the functions that may run during some statements."""
-        first = (f for p in points for f in self._calls[p.function].get(p.position, ()))
-        return closure(first, self._callees)
+        return closure((callee for p in points for callee in self.callees(p)), self._callees)
 
     def _callees(self, function: FunctionId) -> Iterator[FunctionId]:
         return (callee for callees in self._calls[function].values() for callee in callees)
@@ -221,26 +230,46 @@ class ExecutionOrder:
             called += entries  # As `atexit` has them run.
         return Continuation(starts, frozenset(closure(called, self._callees)))
 
-    def runs_once(self, point: ProgramPoint) -> bool:
-        """Whether a statement runs at most once in a run of the program."""
-        return not self.body(point.function).repeats(point.position) and self.is_called_once(
-            point.function
-        )
+    def callers(
+        self, function: FunctionId, calls: CallString = ()
+    ) -> list[tuple[ProgramPoint, CallString]]:
+        """The calls that lead to a function under a call string, each with its own string."""
+        sites = self.call_sites(function)
+        if calls and calls[-1] in sites:
+            return [(calls[-1], calls[:-1])]
+        # A call string leaves out the calls of a function that has only one.
+        return [(site, calls if len(sites) == 1 else ()) for site in sites]
 
-    def is_called_once(self, function: FunctionId) -> bool:
-        if function not in self._once:
-            self._once[function] = False  # If it is recursive.
-            sites = self.call_sites(function)
+    def runs_once(self, point: ProgramPoint, calls: CallString = ()) -> bool:
+        """Whether a statement runs at most once in a run of the program."""
+        repeats = self.body(point.function).first_after(point.position) <= point.position
+        return not repeats and self.is_called_once(point.function, calls)
+
+    def is_called_once(self, function: FunctionId, calls: CallString = ()) -> bool:
+        if (function, calls) not in self._once:
+            self._once[function, calls] = False  # If it is recursive.
+            callers = self.callers(function, calls)
             by_others = function in self.points_to.entries or self.jumps_between_functions
-            self._once[function] = not by_others and (
-                not sites
-                or (
-                    len(sites) == 1
-                    and sites[0] not in self.points_to.library_calls
-                    and self.runs_once(sites[0])
+            self._once[function, calls] = (
+                not by_others
+                and len(callers) <= 1
+                and all(
+                    site not in self.points_to.library_calls and self.runs_once(site, above)
+                    for site, above in callers
                 )
             )
-        return self._once[function]
+        return self._once[function, calls]
+
+    def is_unique(self, memory: MemoryObject) -> bool:
+        """Whether an object stands for one block of storage in any run of the program."""
+        if memory.kind is ObjectKind.HEAP and memory.site:
+            return self.runs_once(memory.site, memory.calls)
+        if memory.kind is not ObjectKind.VARIABLE or memory.variable is None:
+            return memory.kind is ObjectKind.OVERLAY
+        if memory.variable.storage is ir.Storage.STATIC:
+            return True
+        owners = self.points_to.named(memory.variable.owner or "")
+        return bool(owners) and all(self.is_called_once(owner, memory.calls) for owner in owners)
 
     def guards(self, point: ProgramPoint) -> frozenset[Guard]:
         """The conditions and loops that stand over a statement on every way to it."""
@@ -252,6 +281,27 @@ class ExecutionOrder:
                 self._guards[function] = frozenset.intersection(*above)
         own = self.body(function).guards(point.position)
         return self._guards[function] | {(ProgramPoint(function, n), block) for n, block in own}
+
+    def dominates(self, one: ProgramPoint, other: ProgramPoint) -> bool:
+        """Whether the first statement has run whenever the other starts."""
+        if one.function == other.function:
+            return one.position < other.position and self.accompanies(one, other)
+        return self.accompanies(one, other) and (
+            one not in self.since(other) or self._is_called_before(one, other)
+        )
+
+    def _is_called_before(self, one: ProgramPoint, other: ProgramPoint) -> bool:
+        calls = self.reach([one]).get(other.function, ())
+        return any(self.dominates(ProgramPoint(other.function, n), other) for n in calls)
+
+    def since(self, point: ProgramPoint) -> Continuation:
+        """A statement, and all that may run after it has started."""
+        if point not in self._since:
+            later = self.after([point])
+            first = min(point.position, later.starts.get(point.function, point.position))
+            called = later.called.union(self.called_by([point]))
+            self._since[point] = Continuation(later.starts | {point.function: first}, called)
+        return self._since[point]
 
     def accompanies(self, one: ProgramPoint, other: ProgramPoint) -> bool:
         """Whether the first statement runs, sooner or later, whenever the other does."""

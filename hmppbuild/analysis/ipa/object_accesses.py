@@ -31,7 +31,8 @@ class AccessKind(Enum):
     READ = auto()
     WRITE = auto()
     RESHAPE = auto()
-    """It allocates, frees, moves or may reallocate it."""
+    """It allocates, moves or may reallocate it."""
+    FREE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,13 +74,18 @@ class ObjectAccesses:
             self._of_locations[location] = sorted(found, key=lambda access: access.point)
         return self._of_locations[location]
 
+    def writes_to(self, locations: Iterable[Location]) -> list[ObjectAccess]:
+        found = (access for location in locations for access in self.of(location))
+        return [access for access in dict.fromkeys(found) if access.kind is not AccessKind.READ]
+
     def at(self, point: ProgramPoint) -> Iterator[ObjectAccess]:
         """Those of one statement, without its inner blocks."""
         points_to, statement = self._points_to, self.order.statement(point)
         for use in uses_of(statement):
             kind = AccessKind.WRITE if use.write else AccessKind.READ
             if isinstance(statement, ir.Reshape) and use.write:
-                kind = AccessKind.RESHAPE
+                frees = statement.kind is ir.ReshapeKind.DEALLOCATE
+                kind = AccessKind.FREE if frees else AccessKind.RESHAPE
             elif use.shape_only:
                 continue
             yield ObjectAccess(point, kind, points_to.storage(point.function, use.place), use.place)
@@ -102,7 +108,7 @@ class ObjectAccesses:
                 for kind, happens in (
                     (AccessKind.READ, parameter.reads),
                     (AccessKind.WRITE, parameter.writes),
-                    (AccessKind.RESHAPE, known.frees == position),
+                    (AccessKind.FREE, known.frees == position),
                 ):
                     if happens:
                         yield ObjectAccess(point, kind, targets, argument=position)
@@ -122,15 +128,8 @@ class ObjectAccesses:
     def _users(self, memory: MemoryObject) -> set[FunctionId]:
         """A function's flow leaves out the scalars that it alone can name."""
         variable = memory.variable if memory.kind is ObjectKind.VARIABLE else None
-        owners = self._by_key.get(variable.owner, ()) if variable and variable.owner else ()
+        owners = self._points_to.named(variable.owner) if variable and variable.owner else ()
         return {*self._shared.get(memory, ()), *owners}
-
-    @cached_property
-    def _by_key(self) -> dict[str, list[FunctionId]]:
-        functions = defaultdict(list)
-        for function in self._points_to.flows:
-            functions[function[1]].append(function)
-        return functions
 
     @cached_property
     def _shared(self) -> dict[MemoryObject, set[FunctionId]]:

@@ -62,9 +62,9 @@ class PointerConstraints:
         self._pending: list[_Run] = []
         self._bound: set[tuple[_Run, int, object]] = set()
         self._names_exposed = False
-        self._by_key: dict[str, list[FunctionId]] = defaultdict(list)
+        self.by_key: dict[str, list[FunctionId]] = defaultdict(list)
         for function in self.flows:
-            self._by_key[function[1]].append(function)
+            self.by_key[function[1]].append(function)
         self._call_counts = Counter(call.key for f in self.flows.values() for call in f.calls)
         self._allocators, self._room = self._find_allocators(), _MOST_CLONED
         self._blocks = _overlay_members(static for u in units.values() for static in u.statics)
@@ -225,7 +225,7 @@ class PointerConstraints:
         self._bound.add((run, call.position, key))
         callees = self._program.definitions(run.function[0], key)
         if anywhere and not callees:
-            callees = [f for f in self._by_key[key] if not self._program.functions[f].replaceable]
+            callees = [f for f in self.by_key[key] if not self._program.functions[f].replaceable]
         for callee in callees:
             self._bind(run, call, callee)
         if callees:
@@ -302,7 +302,7 @@ class PointerConstraints:
         site = ProgramPoint(run.function, call.position)
         if target.kind is ObjectKind.FOREIGN:
             self._call_unseen(run, call)
-        for callee in self._by_key[target.name] if target.kind is ObjectKind.FUNCTION else ():
+        for callee in self.by_key[target.name] if target.kind is ObjectKind.FUNCTION else ():
             self.callees[site][callee] = None
             self._enter(inner := _Run(callee, ()))
             for parameter in self.flows[callee].parameters:
@@ -336,7 +336,7 @@ class PointerConstraints:
             self.graph.expose(self._variable(static.variable, _Run(("", ""), ())))
 
     def _admit_callback(self, target: MemoryObject) -> None:
-        for function in self._by_key[target.name]:
+        for function in self.by_key[target.name]:
             self._admit_entry(function)
 
     def _admit_entry(self, function: FunctionId) -> None:

@@ -18,6 +18,7 @@ from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
 from hmppbuild.analysis.ipa.constraint_graph import DEEPEST_MEMBER, Node
 from hmppbuild.analysis.ipa.library import LibraryFunction, library_function
 from hmppbuild.analysis.ipa.memory_objects import (
+    CallString,
     Location,
     Locations,
     ProgramPoint,
@@ -51,6 +52,10 @@ class PointsTo:
     def callees(self, call: ProgramPoint) -> Collection[FunctionId]:
         """What a call may run directly: by name, through a pointer, or as a library's callback."""
         return self._constraints.callees.get(call, ())
+
+    def named(self, key: str) -> Sequence[FunctionId]:
+        """The functions with a key, in whichever units."""
+        return self._constraints.by_key.get(key, ())
 
     def call_sites(self, function: FunctionId) -> Sequence[ProgramPoint]:
         """The inverse of `callees`."""
@@ -86,9 +91,18 @@ class PointsTo:
     def locations(self, function: FunctionId, paths: Iterable[AccessPath]) -> Locations:
         return frozenset(found for path in paths for found, _ in self._pointees(function, path))
 
-    def is_at_start(self, function: FunctionId, pointer: ir.Expression) -> bool:
-        """Whether a pointer can only designate the first element of whatever it points into."""
-        found = (self._pointees(function, path) for path in targets_of(pointer))
+    def storage_under(self, function: FunctionId, calls: CallString, place: ir.Place) -> Locations:
+        """As `storage`, in those runs of a function whose call strings end with `calls`."""
+        contexts = list(self._constraints.contexts[function])
+        chosen = [c for c in contexts if c[max(len(c) - len(calls), 0) :] == calls] or contexts
+        if len(chosen) == len(contexts):
+            return self.storage(function, place)
+        nodes = [self._constraints.address(p, function, c) for p in paths_of(place) for c in chosen]
+        return frozenset(location for location, _ in self._solved(nodes))
+
+    def is_first(self, function: FunctionId, place: ir.Place) -> bool:
+        """Whether a place can only lie in the first element of any array that holds it."""
+        found = (self._pointees(function, path) for path in paths_of(place))
         return not any(shifted for pointees in found for _, shifted in pointees)
 
     def held_in(self, function: FunctionId, place: ir.Place) -> Locations:
@@ -113,9 +127,14 @@ class PointsTo:
         return frozenset(location for location, _ in self._solved([self._constraints.in_messages]))
 
     def may_alias(self, some: Locations, others: Locations) -> bool:
+        """Foreign storage may be any that is exposed, unless one holds reals and one integers."""
         return any_overlap(some, others) or any(
-            any(location.is_foreign for location in a) and any_overlap(b, self.exposed)
+            one.is_foreign
+            and {_number_in(one), _number_in(other)} != {ir.FloatType, ir.IntegerType}
+            and any_overlap([other], self.exposed)
             for a, b in ((some, others), (others, some))
+            for one in a
+            for other in b
         )
 
     def _nodes(self, function: FunctionId, path: AccessPath) -> Iterator[Node]:
@@ -157,3 +176,15 @@ class PointsTo:
             for location in ends:
                 partners[location].update(ends)
         return partners
+
+
+def _number_in(location: Location) -> type | None:
+    """The kind of number that a variable or a parameter's target is made of. Bytes are of none."""
+    variable = location.object.variable
+    if variable is None or location.members or location.object.holder:
+        return None
+    type_ = (
+        getattr(variable.type, "target", variable.type) if location.is_foreign else variable.type
+    )
+    element = ir.scalar_of(type_)
+    return type(element) if (getattr(element, "size", 0) or 0) > 1 else None

@@ -14,6 +14,8 @@ from hmppbuild.transform.plan import DataClause, Grid, PlannedKernel, Sharing
 
 Moved = Sequence[tuple[str, Direction]]
 """The printed items of data clauses, each with its direction."""
+Lifetimes = Sequence[tuple[str, bool, bool]]
+"""Those of a data region, each with whether it is copied in, and whether out."""
 
 _FORTRAN_OPERATORS = {"&&": ".and.", "||": ".or.", "&": "iand", "|": "ior", "^": "ieor"}
 
@@ -36,6 +38,10 @@ class DirectiveSet(ABC):
     @abstractmethod
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
         """The words of the directive on a loop, with the clauses that shape its grid."""
+
+    @abstractmethod
+    def inner_construct(self, is_c: bool) -> str:
+        """The construct of an `InnerLoop`."""
 
     @abstractmethod
     def array_construct(self) -> str:
@@ -75,17 +81,25 @@ class DirectiveSet(ABC):
         """The directives for records that cannot share one with their members, and the rest."""
         return [], moved
 
-    def data_region(self, moved: Moved, is_c: bool) -> Brackets:
+    def data_region(self, items: Lifetimes, is_c: bool) -> Brackets:
         words = *self.device.split(), "data"
-        closing = [] if is_c else [self.construct("end", *words)]
-        return [self.construct(*words, *self.data_clauses(moved))], closing
+        ways = {
+            (True, False): Direction.IN,
+            (False, True): Direction.OUT,
+            (True, True): Direction.INOUT,
+        }
+        clauses = self.data_clauses([(text, ways[a, b]) for text, a, b in items if a or b])
+        clauses += listed(self.allocating, (text for text, a, b in items if not (a or b)))
+        return [self.construct(*words, *clauses)], [] if is_c else [self.construct("end", *words)]
 
-    def enter(self, copied: Iterable[str], allocated: Iterable[str] = ()) -> Line:
-        clauses = listed(self.copying[Direction.IN], copied) + listed(self.allocating, allocated)
+    def enter(self, items: Lifetimes) -> Line:
+        clauses = listed(self.copying[Direction.IN], (text for text, copied, _ in items if copied))
+        clauses += listed(self.allocating, (text for text, copied, _ in items if not copied))
         return self.standalone(self.device, "enter data", *clauses)
 
-    def exit(self, copied: Iterable[str], released: Iterable[str] = ()) -> Line:
-        clauses = listed(self.copying[Direction.OUT], copied) + listed(self.releasing, released)
+    def exit(self, items: Lifetimes) -> Line:
+        clauses = listed(self.copying[Direction.OUT], (text for text, _, copied in items if copied))
+        clauses += listed(self.releasing, (text for text, _, copied in items if not copied))
         return self.standalone(self.device, "exit data", *clauses)
 
     def update(self, items: Iterable[str], to_host: bool) -> list[Line]:

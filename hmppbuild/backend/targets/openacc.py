@@ -24,8 +24,13 @@ class OpenACC(DirectiveSet):
     updating = "update if_present device(", "update if_present self("
 
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
-        words = ["parallel loop"] + [f"collapse({grid.collapse})"] * (grid.collapse > 1)
+        words = ["parallel loop", *["gang"] * bool(kernel.inner)] + [
+            f"collapse({grid.collapse})"
+        ] * (grid.collapse > 1)
         return words + [f"vector_length({grid.block_size})"] * bool(grid.block_size)
+
+    def inner_construct(self, is_c: bool) -> str:
+        return "loop vector"
 
     def array_construct(self) -> str:
         return "kernels"
@@ -37,7 +42,7 @@ class OpenACC(DirectiveSet):
     def held_apart(self, moved: Moved, holders: Collection[str]) -> tuple[list[Line], Moved]:
         """GCC takes no struct together with its members."""
         outer = [each for each in moved if each[0] in holders and each[0].isidentifier()]
-        lines = [line for each in outer for line in self.data_region([each], is_c=True)[0]]
+        lines = [self.construct("data", *self.data_clauses([each])) for each in outer]
         return lines, [each for each in moved if each not in outer]
 
     def update_globals(

@@ -23,9 +23,15 @@ class OpenMP(DirectiveSet):
 
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
         offloads = kernel.model.offloads
-        words = ["target teams distribute"] * offloads + ["parallel", "for" if is_c else "do"]
+        words = ["target teams distribute"] * offloads
+        words += (
+            [] if kernel.inner else ["parallel", "for" if is_c else "do", *["simd"] * grid.simd]
+        )
         words += [f"collapse({grid.collapse})"] * (grid.collapse > 1)
         return words + [f"thread_limit({grid.block_size})"] * bool(offloads and grid.block_size)
+
+    def inner_construct(self, is_c: bool) -> str:
+        return f"parallel {'for' if is_c else 'do'} simd"
 
     def array_construct(self) -> str:
         return "parallel workshare"

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import Replies
+from hmppbuild.analysis.ipa.block_sizes import BlockSizes
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
 from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
@@ -55,6 +56,15 @@ class LinkedQueries:
     def accesses(self) -> ObjectAccesses:
         self._opened.update(self._units)
         return self._accesses
+
+    @property
+    def sizes(self) -> BlockSizes:
+        self._opened.update(self._units)
+        return self._sizes
+
+    @cached_property
+    def _sizes(self) -> BlockSizes:
+        return BlockSizes(self._accesses, lambda function: self.definition(*function))
 
     @cached_property
     def _accesses(self) -> ObjectAccesses:

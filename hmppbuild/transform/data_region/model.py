@@ -1,19 +1,94 @@
-"""What the plan says of a time loop, and what a patch writes around it."""
+"""What placement is told of the kernels, and what it decides."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple, Protocol
 
 from hmppbuild import ir
-from hmppbuild.analysis.nests import JudgedLoop
-from hmppbuild.analysis.queries import AnalysedFunction
-from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint
 
-Site = tuple[AnalysedFunction, JudgedLoop]
-Argument = tuple[ir.Span, str]
-"""A kernel's place, and its own name for an array."""
+
+class KernelArray(NamedTuple):
+    """An array in a kernel's data clauses."""
+
+    place: ir.Place
+    locations: Locations
+    written: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """A kernel, as placement sees it."""
+
+    point: ProgramPoint
+    arrays: tuple[KernelArray, ...]
+    pinned: Locations = frozenset()
+    """What it moves in a way that an outer mapping would break: records, and `declare` globals."""
+    host_reads: tuple[ir.Place, ...] = ()
+    """What the host evaluates for it: bounds, extents and scalars."""
+
+    @property
+    def locations(self) -> Locations:
+        return frozenset().union(*(array.locations for array in self.arrays))
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """Consecutive statements of the source, between whose ends new lines go."""
+
+    function: FunctionId
+    first: ir.Span
+    last: ir.Span
+    exits: tuple[ir.Span, ...] = ()
+    """The jumps that leave it. What follows the passage has to precede each of them too."""
+    declares: bool = False
+    """It holds a declaration that the code after it may need, so it cannot become a block."""
+    directives: tuple[ir.Directive, ...] = ()
+    """Those of the user's that govern its statements, and must stay next to them."""
+
+
+@dataclass(frozen=True, slots=True)
+class DataItem:
+    """Storage that a directive moves. A subscript `EVERY` stands for each element in turn."""
+
+    section: ir.Section
+    locations: Locations
+    whole: bool = False
+    """It is all that its name designates."""
+    exists: bool = True
+    """False if an allocatable or a Fortran pointer on its way has to be tested first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mapped:
+    """An array of a data region."""
+
+    item: DataItem
+    copied_in: bool
+    copied_out: bool
+    redirected: bool = False
+    """Its name or its extent may mean something else by the end of the region."""
+    assumes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class DataRegion:
+    """Statements during which some arrays stay on the device."""
+
+    passage: Passage
+    mapped: tuple[Mapped, ...]
+    is_time_loop: bool = False
+
+    @property
+    def locations(self) -> Locations:
+        return frozenset().union(*(each.item.locations for each in self.mapped))
 
 
 class Activity(Enum):
+    """Why the host needs an array."""
+
     INPUT_OUTPUT = "I/O"
     MESSAGES = "an MPI exchange"
     UNSEEN_CALL = "a call whose source was not seen"
@@ -22,86 +97,46 @@ class Activity(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class HostStep:
-    """A statement that runs on the host during the time loop, and touches the kernels' data."""
+class Update:
+    """Copies to the host before some statements, and to the device after them."""
 
-    statement: ir.Statement
-    """It holds no kernel. It may stand in a callee."""
-    function: str
+    passage: Passage
+    to_host: tuple[DataItem, ...]
+    to_device: tuple[DataItem, ...]
     activity: Activity
-    callee: str | None
-    """What it calls, if it is a call."""
-    reads: tuple[str, ...]
-    """Names of `Resident`s, which must come back to the host first."""
-    writes: tuple[str, ...]
-    """Those that must go to the device again afterwards."""
-    conditional: bool
+    conditional: bool = False
     """It runs only under a condition, and so perhaps not in every step."""
 
     @property
-    def span(self) -> ir.Span:
-        return self.statement.span
+    def locations(self) -> Locations:
+        return frozenset().union(*(item.locations for item in (*self.to_host, *self.to_device)))
 
 
 @dataclass(frozen=True, slots=True)
-class Resident:
-    """An array of the kernels."""
+class LeftOut:
+    """An array that a time loop cannot keep on the device."""
 
+    loop: ir.Span
     name: str
-    """At the time loop. A subscript that differs from call to call is left open: `tiles(:)%u`."""
-    written: bool
-    """By a kernel."""
-    forced_by: tuple[HostStep, ...]
-    """Empty if it can stay on the device from the first step to the last."""
+    cause: str
+    """A clause whose subject, "it", is the array."""
 
 
 @dataclass(frozen=True, slots=True)
-class Residency:
-    driver: Site
-    kernels: tuple[Site, ...]
-    """Those that it runs, of the ones that were asked about."""
-    arrays: tuple[Resident, ...]
-    steps: tuple[HostStep, ...]
-    doubts: tuple[str, ...] = ()
-    """Why host code may touch more than `steps` says. Each is a clause."""
+class DataPlan:
+    """Where the kernels' data lives."""
 
-
-@dataclass(frozen=True, slots=True)
-class Mapped:
-    clause: str
-    """The item for a data clause, valid just before the time loop."""
-    direction: Direction
-    name: str
-    assumes: tuple[str, ...] = ()
-    """As for a footprint's array."""
-    holder: bool = False
-    """It is a record, mapped only because later items are reached through it."""
-    section: ir.Section | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Update:
-    """Items are valid both before and after the statement. Under OpenACC, use `if_present`."""
-
-    statement: ir.Statement
-    """It may be a call that is only part of a statement of the source, but not of a header."""
-    to_host: tuple[str, ...]
-    """To be updated just before it."""
-    to_device: tuple[str, ...]
-    """To be updated just after it."""
-    wide: "Update | None" = None
-    """The same with whole arrays, which is right around any host code that holds the statement.
-    None if there is no such update."""
-
-
-@dataclass(frozen=True, slots=True)
-class DataRegion:
-    """One data region around a time loop. The kernels keep their own clauses, which then copy
-    only what it does not hold."""
-
-    mapped: tuple[Mapped, ...] = ()
+    regions: tuple[DataRegion, ...] = ()
     updates: tuple[Update, ...] = ()
-    causes: tuple[str, ...] = ()
-    """Why an array is left out, or all of them. Each is a clause."""
-    mirrored: frozenset[Argument] = frozenset()
-    """If mirrors were asked for: the arguments that always stand for an array of the region."""
+    left_out: tuple[LeftOut, ...] = ()
+
+    @property
+    def steps(self) -> tuple[DataRegion | Update, ...]:
+        return *self.regions, *self.updates
+
+
+class DataWriter(Protocol):
+    """What the back end says of the text."""
+
+    def written(self, step: DataRegion | Update) -> Hashable:
+        """The same for steps that make the same changes. Raises `Refusal`."""

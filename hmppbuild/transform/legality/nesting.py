@@ -1,6 +1,6 @@
 """Whether what is around a loop, in it and below it lets it have a new directive."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import PurePath
 
 from hmppbuild import ir
@@ -22,42 +22,39 @@ def place_of(span: ir.Span) -> str:
     return f"{PurePath(span.file).name}:{span.line}"
 
 
-def check_undirected(site: LoopSite) -> None:
+def is_for_threads(directive: ir.Directive) -> bool:
+    """Whether it is an OpenMP directive that runs, and is not about a device."""
+    others = {"target", "teams", "distribute", "declare", "threadprivate", "requires", "end"}
+    return directive.model is ir.Model.OPENMP and others.isdisjoint(directive.words)
+
+
+def has_device_directive(site: LoopSite) -> bool:
+    others = (*site.loop.loop.directives, *_over(site))
+    return any(each.model is ir.Model.OPENACC or "target" in each.words for each in others)
+
+
+def check_undirected(site: LoopSite, removed: Collection[ir.Directive] = ()) -> None:
     loop, definition = site.loop.loop, site.studied.definition
     ours = () if site.model is PortModel.HMPP else HMPP_MODELS
     for each in loop.directives:
-        if each.model not in ours:
-            raise AlreadyHasDirective(
-                f"it already has `{each.model.value} {each.construct}`", _step(site, each)
-            )
+        if each.model not in ours and each not in removed:
+            raise AlreadyHasDirective(f"it already has `{each.model.value} {each.construct}`")
     for each in _over(site):
-        if each.model in ours:
+        if each.model in ours or each in removed:
             continue
         where = f"the `{each.model.value} {each.construct}` at {place_of(each.span)}"
         if "data" not in each.words:
-            raise AlreadyHasDirective(f"it already runs under {where}", _step(site, each))
+            raise AlreadyHasDirective(f"it already runs under {where}")
         if site.model.offloads:
             raise Refusal(f"it runs under {where}, which takes it for host code", _AT_ONCE)
     for each in directives_below(site):
-        if each.model not in ours and each.construct not in _HARMLESS:
+        if each.model not in ours and each.construct not in _HARMLESS and each not in removed:
             raise AlreadyHasDirective(
                 f"it already holds the `{each.model.value} {each.construct}` at "
                 f"{place_of(each.span)}"
             )
     if any(callee.id == definition.id for callee in site.callees()):
         raise Refusal("it calls the function that it is in", "Patch a loop outside the recursion.")
-
-
-def _step(site: LoopSite, directive: ir.Directive) -> str:
-    """A directive for the host's threads does not do what was asked, if that is to offload."""
-    others = (*site.loop.loop.directives, *_over(site))
-    is_host = directive.model is ir.Model.OPENMP and not any(
-        "target" in each.words for each in others
-    )
-    asks_more = site.model.offloads and is_host
-    return (
-        "To offload it, take out that and any `omp parallel` around it, and ask again." * asks_more
-    )
 
 
 def check_surroundings(site: LoopSite) -> None:

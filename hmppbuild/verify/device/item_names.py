@@ -69,7 +69,7 @@ def _name(expression: str, values: Mapping[str, str], depth: int) -> str:
     if not depth or not (path := _PATH.search(_CAST.sub(" ", expression))):
         return ""
     spelt = re.sub(r"\[[^\[\]]*\]|\)", "", path[0])
-    root = _ROOT.findall(spelt)[0]
+    root: str = _ROOT.findall(spelt)[0]
     members = re.sub(r"(?:\.|->)(?:data|_data)$", "", spelt.removeprefix(root))
     if not _TEMPORARY.fullmatch(root):
         return root.partition(".")[0] + members

@@ -53,8 +53,12 @@ def _members(derived: Derived) -> Iterator[ir.RecordMember]:
     for entity in derived.components:
         found = entities.member(derived, entity.name)
         if data := found.through if isinstance(found, ProcedureSymbol) else found:
-            is_allocatable = "allocatable" in data.attributes
-            yield ir.RecordMember(entity.name, data.variable.type, allocatable=is_allocatable)
+            yield ir.RecordMember(
+                entity.name,
+                data.variable.type,
+                allocatable="allocatable" in data.attributes,
+                private="private" in entity.attributes,
+            )
 
 
 def _bindings(derived: Derived) -> dict[str, str]:

@@ -75,11 +75,12 @@ def read_derived_type(heading: Phrase, members: Iterable[Phrase], into: Declarat
     bindings: list[syntax.TypeBoundProcedure] = []
     generics: list[syntax.Group] = []
     finalisers: list[str] = []
-    in_bindings = False
+    in_bindings = is_private = False
     for member in members:
         try:
             if member.code in ("contains", "private", "sequence"):
                 in_bindings |= member.code == "contains"
+                is_private |= member.code == "private" and not in_bindings
             elif not in_bindings and (type_ := read_type(member)):
                 components += read_entities(member, type_)
             elif member.take("procedure"):
@@ -93,6 +94,9 @@ def read_derived_type(heading: Phrase, members: Iterable[Phrase], into: Declarat
                 raise NotUnderstood
         except NotUnderstood:
             into.unread.append(syntax.Unread(Phrase(member.sentence).unread().what, (name,)))
+    for number, each in enumerate(components if is_private else ()):
+        if "public" not in each.attributes:
+            components[number] = replace(each, attributes=(*each.attributes, "private"))
     parent = _PARENT.search(attributes)
     parts = tuple(components), tuple(bindings), tuple(generics), tuple(finalisers)
     into.types.append(syntax.DerivedType(name, parent[1] if parent else "", *parts))

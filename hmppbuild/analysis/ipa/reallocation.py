@@ -1,0 +1,73 @@
+"""Whether assigning to a whole Fortran allocatable leaves it where it is. In doubt it may not."""
+
+from collections.abc import Iterator
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.ipa.object_accesses import AccessKind, ObjectAccesses
+from hmppbuild.analysis.ipa.settled_values import SettledValues, canonical
+from hmppbuild.ir.arithmetic import total
+
+_Shape = tuple[ir.Expression, ...]
+
+
+def keeps_shape(values: SettledValues, accesses: ObjectAccesses, assignment: ProgramPoint) -> bool:
+    """It does if every array that can give its target a shape is allocated with the same one."""
+    order, points_to = accesses.order, accesses.order.points_to
+    statement = order.statement(assignment)
+    assert isinstance(statement, ir.Reshape)
+    if statement.other == statement.target:
+        return True
+    locations = list(targets := points_to.storage(assignment.function, statement.target))
+    shapes: set[_Shape | None] = set()
+    for location in locations:
+        made = [
+            a.point
+            for a in accesses.writes_to([location])
+            if location in a.locations and a.kind is AccessKind.RESHAPE
+        ]
+        for point in made:
+            reshape = order.statement(point)
+            assert isinstance(reshape, ir.Reshape)
+            if reshape.bounds:
+                shapes.add(_shape(values, ((b.first, b.last) for b in reshape.bounds), point))
+            elif reshape.other and _is_fixed(reshape.other.type):
+                shapes.add(_shape(values, _bounds(reshape.other.type), point))
+            elif isinstance(reshape.other, ir.Name | ir.Member) and _is_allocatable(reshape.other):
+                others = points_to.storage(point.function, reshape.other)
+                locations += (other for other in others if other not in locations)
+            else:
+                return False
+        is_allocated = any(not getattr(order.statement(p), "keeps_values", 0) for p in made)
+        if location.is_foreign or (location in targets and not is_allocated):
+            return False
+    return len(shapes) == 1 and None not in shapes
+
+
+def _is_allocatable(array: ir.Name | ir.Member) -> bool:
+    return isinstance(array, ir.Member) or array.variable.allocatable
+
+
+def _is_fixed(type_: ir.Type) -> bool:
+    return isinstance(type_, ir.ArrayType) and isinstance(type_.extent, ir.Integer)
+
+
+def _bounds(type_: ir.Type) -> Iterator[tuple[ir.Expression | None, ir.Expression | None]]:
+    while isinstance(type_, ir.ArrayType):
+        lower, extent = type_.lower, type_.extent
+        yield lower, lower and extent and total((1, lower), (1, extent), plus=-1)
+        type_ = type_.element
+
+
+def _shape(
+    values: SettledValues,
+    bounds: Iterator[tuple[ir.Expression | None, ir.Expression | None]],
+    at: ProgramPoint,
+) -> _Shape | None:
+    extents = []
+    for ends in bounds:
+        first, last = (end and values.value(end, at) for end in ends)
+        if not (first and last):
+            return None
+        extents.append(canonical(total((1, last), (-1, first), plus=1)))
+    return tuple(extents)

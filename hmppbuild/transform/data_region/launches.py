@@ -1,0 +1,164 @@
+"""Where the kernels run, and the time loops around them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.execution_order import ExecutionOrder, Reach
+from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ObjectKind, ProgramPoint
+from hmppbuild.analysis.ipa.object_accesses import AccessKind
+from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.transform.data_region.model import KernelArray, Launch
+
+
+class LaunchIndex:
+    """The kernels, by place and by the storage that they use."""
+
+    def __init__(self, study: ProgramQueries, launches: Sequence[Launch]) -> None:
+        self._order, self._points_to, self.all = study.order, study.points_to, launches
+        self._at = {
+            ProgramPoint(launch.point.function, position): launch
+            for launch in launches
+            for position in range(launch.point.position, self._end(launch.point))
+        }
+        arrays = (array for launch in launches for array in launch.arrays)
+        self._written = frozenset().union(*(array.locations for array in arrays if array.written))
+        self._reaches: dict[frozenset[ProgramPoint], Reach] = {}
+
+    def _end(self, loop: ProgramPoint) -> int:
+        return self._order.body(loop.function).ends[loop.position]
+
+    def holding(self, point: ProgramPoint) -> Launch | None:
+        """The kernel in whose own text a statement is."""
+        return self._at.get(point)
+
+    def using(self, locations: Locations) -> list[Launch]:
+        may_alias = self._points_to.may_alias
+        return [launch for launch in self.all if may_alias(launch.locations, locations)]
+
+    def reach(self, launches: Iterable[Launch]) -> Reach:
+        points = frozenset(launch.point for launch in launches)
+        if points not in self._reaches:
+            self._reaches[points] = self._order.reach(points)
+        return self._reaches[points]
+
+    def writes(self, locations: Locations) -> bool:
+        """Whether any kernel may write there, so that the host's copy may be stale."""
+        return self._points_to.may_alias(locations, self._written)
+
+    @cached_property
+    def locations(self) -> list[Location]:
+        """In the order in which the kernels list them."""
+        arrays = (array for launch in self.all for array in launch.arrays)
+        return list({each: None for array in arrays for each in sorted(array.locations, key=repr)})
+
+    @cached_property
+    def routines(self) -> set[FunctionId]:
+        """The functions that kernels call."""
+        return set(self._order.called_by(self._at))
+
+    def host_reach(self, points: Iterable[ProgramPoint]) -> Reach:
+        """As `ExecutionOrder.reach`, without the calls that kernels make."""
+        found: Reach = {}
+        pending = list(points)
+        for function, position in pending:
+            if function not in found:
+                pending += (s for s in self._order.call_sites(function) if s not in self._at)
+            found.setdefault(function, set()).add(position)
+        return found
+
+
+def time_loops_over(study: ProgramQueries, kernels: Iterable[ProgramPoint]) -> list[ProgramPoint]:
+    """The outermost time loops under which any of some statements may run."""
+    order = study.order
+    reach = order.reach(kernels)
+    found = [loop for function in sorted(reach) for loop in _time_loops_in(study, function, reach)]
+
+    def points(loop: ProgramPoint) -> Iterator[ProgramPoint]:
+        end = order.body(loop.function).ends[loop.position]
+        return (ProgramPoint(loop.function, n) for n in range(loop.position + 1, end))
+
+    inside = {point for loop in found for point in points(loop)}
+    below = {loop: set(order.called_by(points(loop))) for loop in found}
+    return [
+        loop
+        for loop in found
+        if loop not in inside
+        and not any(loop.function in below[o] and o.function not in below[loop] for o in found)
+    ]
+
+
+def loops_under(
+    order: ExecutionOrder,
+    drivers: Iterable[ProgramPoint],
+    takes: Callable[[FunctionId, ir.Loop], bool],
+) -> list[ProgramPoint]:
+    """The outermost loops that a test takes, of those that may run during some others."""
+    pending = [(f, range(n + 1, order.body(f).ends[n])) for f, n in drivers]
+    found: dict[ProgramPoint, None] = {}
+    entered = set()
+    for function, positions in pending:
+        body, resume = order.body(function), 0
+        for position in (n for n in positions if n >= resume):
+            point, statement = ProgramPoint(function, position), body.statements[position]
+            if isinstance(statement, ir.Loop) and takes(function, statement):
+                found[point], resume = None, body.ends[position]
+            for callee in (each for each in order.callees(point) if each not in entered):
+                entered.add(callee)
+                pending.append((callee, range(len(order.body(callee).statements))))
+    return list(found)
+
+
+def _time_loops_in(study: ProgramQueries, function: FunctionId, reach: Reach) -> list[ProgramPoint]:
+    body = study.order.body(function)
+    around = {outer for position in reach[function] for outer, _ in body.around(position)}
+    loops = {n for n in around if isinstance(body.statements[n], ir.Loop)}
+    judged = study.function(*function).loops() if loops else ()
+    positions = (body.position_of(loop.loop) for loop in judged if loop.driver)
+    return [ProgramPoint(function, position) for position in positions if position in loops]
+
+
+def estimated_launch(study: ProgramQueries, loop: ProgramPoint) -> Launch:
+    """A loop's arrays without its clauses. A local that no other code uses is left out."""
+    order = study.order
+    own = [
+        ProgramPoint(loop.function, n)
+        for n in range(loop.position, order.body(loop.function).ends[loop.position])
+    ]
+    below = [
+        ProgramPoint(f, n)
+        for f in order.called_by(own)
+        for n in range(len(order.body(f).statements))
+    ]
+    inside, arrays = {*own, *below}, dict[tuple[ir.Place, bool], Locations]()
+    for access in (access for point in inside for access in study.accesses.at(point)):
+        array = access.place and _array_of(access.place)
+        if array and (array, is_write := access.kind is not AccessKind.READ) not in arrays:
+            arrays[array, is_write] = frozenset(
+                each
+                for each in access.locations
+                if each.object.kind is not ObjectKind.VARIABLE
+                or _is_static(each)
+                or any(other.point not in inside for other in study.accesses.of(each))
+            )
+    ordered = sorted(arrays.items(), key=lambda each: each[0][0].span.line)
+    return Launch(
+        loop,
+        tuple(KernelArray(array, found, is_write) for (array, is_write), found in ordered if found),
+    )
+
+
+def _is_static(location: Location) -> bool:
+    variable = location.object.variable
+    return bool(variable and variable.storage is ir.Storage.STATIC and not variable.constant)
+
+
+def _array_of(place: ir.Place) -> ir.Place | None:
+    """The array of which a place is an element."""
+    array = place
+    while isinstance(array, ir.Index):
+        array = array.array
+    if isinstance(array, ir.Dereference) and isinstance(array.pointer, ir.Binary):
+        return array.pointer.left if isinstance(array.pointer.left, ir.Place) else None
+    return None if array is place else array

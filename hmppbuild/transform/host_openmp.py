@@ -1,0 +1,230 @@
+"""Takes the user's OpenMP for the host out of a kernel's way, and takes its word for a loop.
+
+A team of one thread is a valid run of any parallel region, so a region may be removed with all the
+directives in its text. Those in its callees stay valid without it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hmppbuild import ir
+from hmppbuild.analysis.directives.data_sharing import names_variable
+from hmppbuild.analysis.findings import Clauses, Reduction, Verdict
+from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.ipa.object_accesses import AccessKind
+from hmppbuild.analysis.nests import JudgedLoop
+from hmppbuild.analysis.symbolic.addresses import RootKind
+from hmppbuild.analysis.uses import written_by
+from hmppbuild.analysis.verdicts.loop import Judgement
+from hmppbuild.analysis.verdicts.reductions import Accumulation
+from hmppbuild.ir.source import starts_within
+from hmppbuild.transform.legality.nesting import is_for_threads, place_of
+from hmppbuild.transform.plan import Removal
+from hmppbuild.transform.program import variable_of
+from hmppbuild.transform.refusal import Refusal
+from hmppbuild.transform.site import LoopSite, PatchJob
+
+_OWN_COPY = "private", "firstprivate"
+_THREAD_QUERIES = "omp_get_thread_num", "omp_get_max_threads", "omp_get_ancestor_thread_num"
+_OPERATORS = {"-": "+", ".and.": "&&", ".or.": "||", "iand": "&", "ior": "|", "ieor": "^"}
+_BY_HAND = "Take that directive out by hand, and ask again."
+
+
+def removals_for(site: LoopSite) -> tuple[Removal, ...]:
+    """Those on and in the loop, and every parallel region that it may run in. Raises `Refusal`."""
+    definition, span = site.definition, site.loop.loop.span
+    own = (d for d in definition.function.directives if starts_within(d.governs or d.span, span))
+    found = {(definition.id, each): None for each in own if is_for_threads(each)}
+    for user, at in ((definition, span), *site.job.whole.calls_leading_to(definition.id)):
+        threaded = [each for each in user.function.directives if is_for_threads(each)]
+        for outer in (each for each in threaded if each.holds(at)):
+            inside = (each for each in threaded if each == outer or outer.holds(each.span))
+            found.update({(user.id, each): None for each in inside})
+    removals = tuple(Removal(*each) for each in found)
+    for removal in removals:
+        site.job.whole.remembered(_check_removable, site.job, removal)
+    return removals
+
+
+def _check_removable(job: PatchJob, removal: Removal) -> None:
+    definition, directive = job.study.definition(*removal.function), removal.directive
+    order, what = job.study.order, f"the `omp {directive.construct}` at {place_of(directive.span)}"
+    body = order.body(definition.id)
+    inside = [
+        ProgramPoint(definition.id, n)
+        for n, s in enumerate(body.statements)
+        if directive.holds(s.span)
+    ]
+    if directive.span.macro:
+        raise Refusal(f"a macro makes {what}", _BY_HAND)
+    default = directive.clause("default")
+    if directive.clause("copyin", "copyprivate") or (
+        default and set(default.variables) & set(_OWN_COPY)
+    ):
+        raise Refusal(f"{what} gives threads copies that were not followed", _BY_HAND)
+    keys = {getattr(order.statement(point), "callee", None) for point in inside}
+    keys |= {
+        edge.callee
+        for f in order.called_by(inside)
+        for edge in job.study.program.functions[f].calls
+    }
+    if "parallel" in directive.words and any(
+        str(key).rstrip("_") in _THREAD_QUERIES for key in keys
+    ):
+        raise Refusal(f"the threads of {what} ask for their numbers", _BY_HAND)
+    written = {
+        name
+        for p in inside
+        for place in written_by(order.statement(p))
+        if (name := variable_of(place))
+    }
+    for name in written:
+        is_own = any(names_variable(c, name.variable) for c in directive.clauses_named(*_OWN_COPY))
+        if is_own and _is_restored(job, name, inside):
+            raise Refusal(
+                f"the value that `{name.variable.name}` has before {what} may be read after it",
+                _BY_HAND,
+            )
+
+
+def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bool:
+    """Whether the program may count on a private variable's original to keep its value."""
+    study, first = job.study, region[0]
+
+    def is_original(point: ProgramPoint) -> bool:
+        span, directives = (
+            study.order.statement(point).span,
+            study.order.body(point.function).function.directives,
+        )
+        clauses = (
+            c for each in directives if each.holds(span) for c in each.clauses_named("private")
+        )
+        return not any(names_variable(clause, name.variable) for clause in clauses)
+
+    cells = study.points_to.storage(first.function, name)
+    accesses = [
+        a
+        for cell in cells
+        for a in study.accesses.of(cell)
+        if is_original(a.point) and a.point not in region
+    ]
+    writes = [access.point for access in accesses if access.kind is AccessKind.WRITE]
+    is_local = (
+        name.variable.storage is ir.Storage.AUTOMATIC and name.variable.owner == first.function[1]
+    )
+    later = study.order.after(region[-1:], within=first.function if is_local else None)
+    return (bool(writes) or not is_local) and any(
+        not any(
+            w.function == read.function and study.order.dominates(w, read) and not w < first <= read
+            for w in writes
+        )
+        for read in (a.point for a in accesses if a.kind is AccessKind.READ and a.point in later)
+    )
+
+
+def sharing_directive(loop: JudgedLoop) -> ir.Directive | None:
+    """The directive by which its authors shared its iterations among threads."""
+    own = (each for each in loop.loop.directives if is_for_threads(each) and each.shares_loop)
+    return next((each for each in own if each.words != ("simd",)), None)
+
+
+def is_trusted(site: LoopSite) -> bool:
+    """Whether its authors made it parallel, and neither its verdict nor our audit objects."""
+    directive, loop = sharing_directive(site.loop), site.loop.loop
+    if not (directive and site.model.offloads and site.loop.recorded) or directive.clause(
+        "ordered"
+    ):
+        return False
+    first = min(each.span.line for each in (*loop.within, directive))
+    lines = range(first, max(loop.span.line, loop.span.end_line) + 1)
+    is_racy = any((loop.span.file, line) in site.job.races for line in lines)
+    return site.loop.judgement.verdict is not Verdict.SERIAL and not is_racy
+
+
+def as_declared(site: LoopSite) -> LoopSite:
+    """A trusted loop, with the clauses of its directives in place of those that were not proved."""
+    directive = sharing_directive(site.loop)
+    assert directive
+    collapse = directive.clause("collapse")
+    loop = _declared(site.loop, (collapse and collapse.number) or 1, is_root=True)
+    return replace(site, loop=loop, is_trusted=True)
+
+
+def _declared(loop: JudgedLoop, collapsed: int, *, is_root: bool = False) -> JudgedLoop:
+    is_simd = any(
+        each.words == ("simd",) and not each.clause("safelen") for each in loop.loop.directives
+    )
+    judgement = loop.judgement
+    if loop.recorded and not loop.parallel and collapsed > 0:
+        judgement = _judgement_of(loop)
+    elif loop.parallel and (collapsed > 0 or is_simd) and not is_root:
+        judgement = replace(judgement, assumes=())
+    children = [_declared(child, collapsed - 1) for child in loop.children]
+    return replace(loop, judgement=_without_last_values(loop, judgement), children=children)
+
+
+def _without_last_values(loop: JudgedLoop, judgement: Judgement) -> Judgement:
+    """Nothing may read what the loop leaves in a variable that its authors made private."""
+    clauses = judgement.clauses
+    own = {name for clause in _clauses(loop, *_OWN_COPY) for name in clause.variables}
+    own -= {name for clause in _clauses(loop, "lastprivate") for name in clause.variables}
+    moved = [name for name in clauses.lastprivate if name in own and name != loop.index_name]
+    kept = tuple(name for name in clauses.lastprivate if name not in own)
+    return replace(
+        judgement, clauses=replace(clauses, private=(*clauses.private, *moved), lastprivate=kept)
+    )
+
+
+def _clauses(loop: JudgedLoop, *names: str) -> Iterator[ir.Clause]:
+    inner = (each for inside in loop.walk() for each in inside.loop.directives)
+    return (c for each in (*loop.loop.within, *inner) for c in each.clauses_named(*names))
+
+
+def _judgement_of(loop: JudgedLoop) -> Judgement:
+    """Raises `Refusal` for what only the host's threads can do."""
+    record, indices = loop.record, {inner.index_variable for inner in loop.walk()}
+    if clause := next(_clauses(loop, "lastprivate", "linear"), None):
+        raise Refusal(f"it was not proved parallel, and has `{clause.name}`", "Port it by hand.")
+    written = {a.root: a for a in record.accesses if a.write and a.root.origin is RootKind.VARIABLE}
+    copied, groups = set(), []
+    for root, access in written.items():
+        variable = root.variable
+        if (
+            not variable
+            or root.temporary
+            or root is record.index
+            or root.created_at > record.frame.start
+        ):
+            continue
+        reductions = [c for c in _clauses(loop, "reduction") if names_variable(c, variable)]
+        if reductions and not access.address.steps:
+            operator = reductions[0].modifiers[-1]
+            clause_ = Reduction(_OPERATORS.get(operator, operator), root.text)
+            groups.append(
+                Accumulation(clause_, tuple(a for a in record.accesses if a.root is root))
+            )
+        elif variable in indices or any(
+            names_variable(c, variable) for c in _clauses(loop, "private")
+        ):
+            copied.add(root)
+        elif (
+            reductions
+            or not access.address.subscripts
+            or any(names_variable(c, variable) for c in _clauses(loop, "firstprivate"))
+        ):
+            raise Refusal(
+                f"it was not proved parallel, and it is not plain how threads share `{root.text}`",
+                "Port it by hand.",
+            )
+    clauses = Clauses(
+        tuple(sorted(root.text for root in copied)), reductions=tuple(g.clause for g in groups)
+    )
+    reduced = frozenset(group.accesses[0].root for group in groups)
+    return Judgement(
+        Verdict.CONDITIONAL,
+        loop.judgement.reason,
+        clauses=clauses,
+        copied=frozenset(copied),
+        reduced=reduced,
+        accumulations=tuple(groups),
+    )

@@ -1,0 +1,96 @@
+"""Gives the members that a C kernel reaches through structs local names, so no struct is mapped.
+
+A mapped struct is copied at each launch, and compilers differ in how deep they follow its pointers.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.ir.arithmetic import binary
+from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import (
+    expressions_of,
+    operands_of,
+    statements_in,
+    subexpressions,
+    variables_in,
+)
+from hmppbuild.transform.derived_types import is_written, pointer_for, stand_in
+from hmppbuild.transform.plan import DataClause, Local, PlannedKernel
+from hmppbuild.transform.site import LoopSite
+
+
+def local_members(
+    site: LoopSite, kernel: PlannedKernel, clauses: Sequence[DataClause]
+) -> tuple[list[Local], list[DataClause]]:
+    """New locals, and the clauses that remain. A struct that is also used whole stays as it is."""
+    taken = {span for each in kernel.enclosures for local in each.locals for span in local.uses}
+    locals_: list[Local] = []
+    kept = list(clauses)
+    for root in dict.fromkeys(clause.variable for clause in clauses):
+        own = [clause for clause in clauses if clause.variable == root]
+        uses: dict[ir.Place, dict[ir.Span, None]] = defaultdict(dict)
+        for statement in statements_in((site.loop.loop,)):
+            for use in (u for each in expressions_of(statement) for u in _uses(each, root)):
+                uses[use].update({} if use.span in taken else {use.span: None})
+        arrays = {c.section.array: c for c in own if not c.holder and c.section.array in uses}
+        spans = [span for each in uses.values() for span in each]
+        in_header = kernel.header and any(starts_within(s, site.loop.loop.header) for s in spans)
+        is_renamed = all(_can_rename(site, use, use in arrays) for use in uses if uses[use])
+        if in_header or not is_renamed or not (any(c.holder for c in own) or (not spans and taken)):
+            continue
+        kept = [clause for clause in kept if clause.variable != root]
+        for place in filter(uses.__getitem__, uses):
+            number = len(taken) + len(locals_) + 1
+            local = Local(stand_in(place, number), place, place)
+            if place in arrays:
+                local, section = pointer_for(arrays[place].section, number)
+                kept.append(replace(arrays[place], section=replace(section, array=place)))
+            locals_.append(
+                replace(local, value=_tested(site, place, local.value), uses=(*uses[place],))
+            )
+    return locals_, kept
+
+
+def _uses(expression: ir.Expression, root: ir.Variable) -> Iterator[ir.Place]:
+    """The longest chains of members from a variable."""
+    if isinstance(expression, ir.Member | ir.Name) and _root_of(expression) == root:
+        yield expression
+    else:
+        for operand in operands_of(expression):
+            yield from _uses(operand, root)
+
+
+def _root_of(place: ir.Expression) -> ir.Variable | None:
+    while isinstance(place, ir.Member | ir.Dereference):
+        place = operands_of(place)[0]
+    return place.variable if isinstance(place, ir.Name) else None
+
+
+def _can_rename(site: LoopSite, use: ir.Place, is_array: bool) -> bool:
+    is_number = isinstance(use.type, ir.IntegerType | ir.FloatType | ir.BooleanType)
+    is_kept = isinstance(use.type, ir.ArrayType) or not is_written(site, use)
+    is_member = isinstance(use, ir.Member) and not use.cell
+    return (
+        is_member
+        and (is_array or is_number)
+        and is_kept
+        and site.is_steady(use)
+        and all(map(site.sees, variables_in(use)))
+    )
+
+
+def _tested(site: LoopSite, place: ir.Place, value: ir.Expression) -> ir.Expression:
+    """The loop may never reach a member, so test each pointer on the way that may be null."""
+    study, function = site.job.study, site.definition.id
+    at = ProgramPoint(function, study.order.body(function).position_of(site.loop.loop))
+    pointers = [part.pointer for part in subexpressions(place) if isinstance(part, ir.Dereference)]
+    doubtful = [each for each in reversed(pointers) if not study.sizes.places.is_set(each, at)]
+    if not doubtful:
+        return value
+    test = reduce(lambda one, other: binary(ir.Operator.AND, one, other), doubtful)
+    return ir.Select(test, value, ir.Integer(0, value.type), value.type)

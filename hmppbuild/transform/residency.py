@@ -1,0 +1,89 @@
+"""Tells data-region placement of a plan's kernels."""
+
+from collections.abc import Iterator, Sequence
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint
+from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.analysis.uses import uses_of
+from hmppbuild.ir.walk import statements_in
+from hmppbuild.transform.data_region.model import DataPlan, KernelArray, Launch
+from hmppbuild.transform.data_region.naming import array_locations, locators
+from hmppbuild.transform.data_region.placement import PlacementRules, place_data
+from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import DataClause, OffloadPlan, PlannedKernel
+from hmppbuild.transform.program import names_in
+from hmppbuild.transform.site import PatchJob
+
+
+def data_plan(job: PatchJob, plan: OffloadPlan) -> DataPlan:
+    removed = {removal.directive for removal in plan.removals}
+    is_hmpp = job.model is PortModel.HMPP
+    rules = PlacementRules(
+        job.editor, job.assume, mirrors=is_hmpp, only_time_loops=is_hmpp, removed=removed
+    )
+    launches = [_launch(job.study, kernel, plan.resident) for kernel in plan.kernels]
+    return place_data(job.study, launches, rules)
+
+
+def point_of(study: ProgramQueries, kernel: PlannedKernel) -> ProgramPoint:
+    function = kernel.function.definition.id
+    return ProgramPoint(function, study.order.body(function).position_of(kernel.loop.loop))
+
+
+def _launch(study: ProgramQueries, kernel: PlannedKernel, declared: set[ir.Variable]) -> Launch:
+    point, span = point_of(study, kernel), kernel.loop.loop.span
+    storage = study.points_to.storage
+    arrays: list[KernelArray] = []
+    pinned = set[Location]().union(*(storage(point.function, ir.Name(v, span)) for v in declared))
+    for clause in kernel.data:
+        if clause.variable.storage is not ir.Storage.TEMPORARY:
+            found = array_locations(study, point.function, clause.section.array)
+            if _is_array(clause) and clause.variable not in declared:
+                arrays.append(
+                    KernelArray(clause.section.array, found, clause.direction is not Direction.IN)
+                )
+            else:
+                pinned |= found
+    uses = [use for each in _on_host(kernel) for use in uses_of(each) if not use.shape_only]
+    for use in uses:
+        pinned |= storage(point.function, use.place) if use.write else frozenset()
+    reads = dict.fromkeys(use.place for use in uses if not use.write)
+    return Launch(point, tuple(arrays), frozenset(pinned), tuple(reads))
+
+
+def _is_array(clause: DataClause) -> bool:
+    """A scalar or a single record is copied at each launch."""
+    type_, ranges = clause.section.array.type, clause.section.ranges
+    if isinstance(type_, ir.PointerType) and isinstance(type_.target, ir.RecordType) and ranges:
+        count = ranges[0].count
+        count = count.then if isinstance(count, ir.Select) else count
+        return not clause.holder and not (isinstance(count, ir.Integer) and count.value == 1)
+    return isinstance(type_, ir.ArrayType | ir.PointerType) and not clause.holder
+
+
+def _on_host(kernel: PlannedKernel) -> Iterator[ir.Statement]:
+    """What the host may evaluate for a launch. A dummy scalar may be an element of an array."""
+    span, loop = kernel.loop.loop.span, kernel.loop.loop
+    yield from kernel.host_statements
+    values: list[ir.Expression] = [e for clause in kernel.data for e in locators(clause.section)]
+    values += (
+        n
+        for n in names_in((loop,))
+        if n.variable.storage is ir.Storage.REFERENCE and not ir.rank_of(n.type)
+    )
+    headers: Sequence[ir.Loop] = (
+        [each.loop for each in kernel.grid.written]
+        if kernel.grid
+        else [s for s in statements_in((loop,)) if isinstance(s, ir.Loop)]
+    )
+    for control in (each.control for each in headers):
+        if isinstance(control, ir.Counted):
+            values += control.first, control.last, control.step
+        else:
+            values += (
+                control.condition,
+                *(s.value for s in (*control.start, *control.after) if isinstance(s, ir.Assign)),
+            )
+    yield from (ir.Evaluate(value, span) for value in values)
