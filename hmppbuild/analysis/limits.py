@@ -37,6 +37,9 @@ FOLLOWED_FOR_ERRORS = 8
 
 FOLLOWED_DEPTH = 4
 
+POINTS_TO_PAIRS = 4_000_000
+"""Of a pointer and a target, in the whole program. Past it no data can be placed on a device."""
+
 
 class LimitError(Exception):
     """Its text names the limit, and completes "Not analysed: "."""

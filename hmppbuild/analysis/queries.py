@@ -46,7 +46,10 @@ class ProgramQueries(Protocol):
 
     @property
     def points_to(self) -> PointsTo:
-        """What each pointer may designate, and each call may run. It opens every unit."""
+        """What each pointer may designate, and each call may run. It opens every unit.
+
+        It raises `LimitError` for a program that is too tangled, as do the next three.
+        """
 
     @property
     def order(self) -> ExecutionOrder:

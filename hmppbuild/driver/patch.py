@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hmppbuild.analysis.findings import LoopFinding
+from hmppbuild.analysis.limits import LimitError
 from hmppbuild.backend.patch import PatchWriter
 from hmppbuild.backend.rewriter import Rewriter
 from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
@@ -18,6 +19,7 @@ from hmppbuild.errors import UserError
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.language import Language
 from hmppbuild.launcher.read_fortran import options_of
+from hmppbuild.plan.entries import PlanStep
 from hmppbuild.report.paths import Paths
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.transform.model import Note, Patch, PortModel, Wanted
@@ -49,7 +51,8 @@ def patch(
             plan = document_of(project, folder, judged).report.plan
             files = (loops[(project.root / step.file).resolve()][0].file for step in plan)
             wanted = [
-                Wanted(f, step.line, step.column) for f, step in zip(files, plan, strict=True)
+                Wanted(f, step.line, step.column, loses_alone=_loses_alone(step))
+                for f, step in zip(files, plan, strict=True)
             ]
 
         def paths_of(file: str) -> list[str]:
@@ -58,13 +61,23 @@ def patch(
         advice = (each for unit in judged.findings for each in unit.advice)
         races = {(each.file, each.line) for each in advice if each.rule == "data-race"}
         job = PatchJob(model, assume, judged.study, writer, Whole(judged.study), paths_of, races)
-        made = writer.write(plan_offload(job, wanted))
+        try:
+            made = writer.write(plan_offload(job, wanted))
+        except LimitError as limit:
+            raise UserError(
+                f"cannot follow this program's data, as {limit}; analyse only the files that "
+                "hold its time loop and its kernels."
+            ) from None
     paths = Paths(project.root, (), ())
 
     def shown(notes: Sequence[Note]) -> tuple[Note, ...]:
         return tuple(replace(n, file=paths.shown(project.moves.word(n.file))) for n in notes)
 
     return replace(made, refusals=shown(made.refusals), remarks=shown(made.remarks)), project.root
+
+
+def _loses_alone(step: PlanStep) -> bool:
+    return bool(step.estimate and step.estimate.speedup.with_transfers.high < 1)
 
 
 def _root(project: Project, folder: ReportFolder) -> Path:

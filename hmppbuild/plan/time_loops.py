@@ -7,11 +7,17 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.limits import LimitError
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.plan.details import LoopPlace, site_at
 from hmppbuild.plan.entries import ForcedCopy, TimeLoop
-from hmppbuild.transform.data_region.launches import estimated_launch, loops_under, time_loops_over
+from hmppbuild.transform.data_region.launches import (
+    estimated_launch,
+    loops_under,
+    point_of,
+    time_loops_over,
+)
 from hmppbuild.transform.data_region.model import (
     DataItem,
     DataPlan,
@@ -39,11 +45,11 @@ def time_loops(
         or sum(unit.statements for unit in study.program.units.values()) > _MOST_STATEMENTS
     ):
         return ()
-    order = study.order
-    kernels = [
-        ProgramPoint(f.definition.id, order.body(f.definition.id).position_of(loop.loop))
-        for f, loop in sites
-    ]
+    try:
+        order = study.order
+    except LimitError:
+        return ()
+    kernels = [point_of(study, *site) for site in sites]
     drivers = time_loops_over(study, kernels)
     points = loops_under(order, drivers, lambda _, loop: (loop.span.file, loop.span.line) in others)
     launches = [estimated_launch(study, point) for point in points]

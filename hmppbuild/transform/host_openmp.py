@@ -18,6 +18,7 @@ from hmppbuild.analysis.uses import written_by
 from hmppbuild.analysis.verdicts.loop import Judgement
 from hmppbuild.analysis.verdicts.reductions import Accumulation
 from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import parts_of
 from hmppbuild.transform.legality.nesting import is_for_threads, place_of
 from hmppbuild.transform.plan import Removal
 from hmppbuild.transform.program import variable_of
@@ -101,25 +102,38 @@ def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bo
         )
         return not any(names_variable(clause, name.variable) for clause in clauses)
 
-    cells = study.points_to.storage(first.function, name)
+    variable, function = name.variable, first.function
+    is_local = variable.storage is ir.Storage.AUTOMATIC and variable.owner == function[1]
     accesses = [
-        a
-        for cell in cells
-        for a in study.accesses.of(cell)
-        if is_original(a.point) and a.point not in region
+        a for cell in study.points_to.storage(function, name) for a in study.accesses.of(cell)
     ]
-    writes = [access.point for access in accesses if access.kind is AccessKind.WRITE]
-    is_local = (
-        name.variable.storage is ir.Storage.AUTOMATIC and name.variable.owner == first.function[1]
-    )
-    later = study.order.after(region[-1:], within=first.function if is_local else None)
-    return (bool(writes) or not is_local) and any(
-        not any(
-            w.function == read.function and study.order.dominates(w, read) and not w < first <= read
-            for w in writes
+    # What a callee does to a local that it is passed counts where it is passed.
+    named = [a for a in accesses if a.place and (variable_of(a.place) == name or not is_local)]
+    passed = [
+        ProgramPoint(function, n)
+        for n, each in enumerate(study.order.body(function).statements)
+        if is_local
+        and any(
+            isinstance(p, ir.AddressOf) and variable_of(p.place) == name
+            for p in parts_of((each,) * isinstance(each, ir.Call | ir.Assign))
         )
-        for read in (a.point for a in accesses if a.kind is AccessKind.READ and a.point in later)
+    ]
+    writes, reads = (
+        [
+            p
+            for p in (*passed, *(a.point for a in named if a.kind is kind))
+            if is_original(p) and p not in region
+        ]
+        for kind in (AccessKind.WRITE, AccessKind.READ)
     )
+    later = study.order.after(region[-1:], within=function if is_local else None)
+
+    def is_set_again(read: ProgramPoint) -> bool:
+        starts_loop = read in writes and isinstance(study.order.statement(read), ir.Loop)
+        own = (w for w in writes if w.function == read.function and not w < first <= read)
+        return starts_loop or any(study.order.dominates(write, read) for write in own)
+
+    return (bool(writes) or not is_local) and not all(is_set_again(r) for r in reads if r in later)
 
 
 def sharing_directive(loop: JudgedLoop) -> ir.Directive | None:

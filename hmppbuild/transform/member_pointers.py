@@ -9,7 +9,6 @@ from dataclasses import replace
 from functools import reduce
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
 from hmppbuild.ir.arithmetic import binary
 from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import (
@@ -19,6 +18,7 @@ from hmppbuild.ir.walk import (
     subexpressions,
     variables_in,
 )
+from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.derived_types import is_written, pointer_for, stand_in
 from hmppbuild.transform.plan import DataClause, Local, PlannedKernel
 from hmppbuild.transform.site import LoopSite
@@ -86,8 +86,8 @@ def _can_rename(site: LoopSite, use: ir.Place, is_array: bool) -> bool:
 
 def _tested(site: LoopSite, place: ir.Place, value: ir.Expression) -> ir.Expression:
     """The loop may never reach a member, so test each pointer on the way that may be null."""
-    study, function = site.job.study, site.definition.id
-    at = ProgramPoint(function, study.order.body(function).position_of(site.loop.loop))
+    study = site.job.study
+    at = point_of(study, site.studied, site.loop)
     pointers = [part.pointer for part in subexpressions(place) if isinstance(part, ir.Dereference)]
     doubtful = [each for each in reversed(pointers) if not study.sizes.places.is_set(each, at)]
     if not doubtful:

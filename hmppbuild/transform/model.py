@@ -1,6 +1,6 @@
 """What a patch is asked for, and what comes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 
@@ -24,6 +24,8 @@ class Wanted:
     column: int
     named: bool = False
     """The user asked for this very loop."""
+    loses_alone: bool = field(default=False, compare=False)
+    """By the plan's model, copying its arrays at each launch takes longer than the host's loop."""
 
 
 @dataclass(frozen=True, slots=True, order=True)

@@ -2,12 +2,17 @@
 
 from hmppbuild import ir
 from hmppbuild.analysis.cost.operation_counts import estimated_work
+from hmppbuild.analysis.ipa.allocation_sizes import Origins
 from hmppbuild.analysis.nests import JudgedLoop, kernels_of
+from hmppbuild.analysis.reaching_definitions import history_of
+from hmppbuild.transform.headers import header_of
 from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
 _FEW_ITERATIONS = 8
+_FEWEST_THREADS = 64
+_STRICT = ir.Operator.LESS, ir.Operator.GREATER, ir.Operator.NOT_EQUAL
 _LEAST_SHARE = 0.05
 _NAME_IT = "Name it with --loop to patch it anyway."
 
@@ -23,6 +28,30 @@ def better_than(site: LoopSite, kernel: PlannedKernel) -> list[JudgedLoop]:
     if inner or (is_heavy and count > 1 and not site.model.offloads):
         return inner
     raise Refusal(f"{count} iterations are too few to share", _NAME_IT)
+
+
+def check_width(site: LoopSite) -> None:
+    """Refuse a hot loop that, at the program's default sizes, has too little to share out."""
+    loop = site.loop
+    if (
+        not loop.parallel
+        or loop.record.calls
+        or any(x.parallel and not x.short for x in loop.walk() if x is not loop)
+    ):
+        return
+    origins = Origins(history_of(site.job.study, site.definition.id), site.job.study, defaults=True)
+    try:
+        header = header_of(loop)
+    except Refusal:
+        return
+    first, bound = origins.number(header.first), origins.number(header.bound)
+    if first is not None and bound is not None and loop.step:
+        count = abs(bound - first) // abs(loop.step) + (header.test not in _STRICT)
+        if _FEW_ITERATIONS < count < _FEWEST_THREADS:
+            cause = (
+                f"it usually has {count} iterations, and a launch would take longer than they do"
+            )
+            raise Refusal(cause, _NAME_IT)
 
 
 def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:

@@ -66,6 +66,8 @@ class Whole:
 
     def calls_leading_to(self, function: FunctionId) -> Iterator[tuple[Definition, ir.Span]]:
         """Each call under which a function may run, of those in functions with directives."""
+        if not self.directives:
+            return
         order = self._study.order
         for caller, positions in sorted(order.reach(order.call_sites(function)).items()):
             definition, statements = self._study.definition(*caller), order.body(caller).statements

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Location
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.analysis.uses import uses_of
 from hmppbuild.ir.walk import statements_in
+from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.model import DataPlan, KernelArray, Launch
 from hmppbuild.transform.data_region.naming import array_locations, locators
 from hmppbuild.transform.data_region.placement import PlacementRules, place_data
@@ -27,13 +28,8 @@ def data_plan(job: PatchJob, plan: OffloadPlan) -> DataPlan:
     return place_data(job.study, launches, rules)
 
 
-def point_of(study: ProgramQueries, kernel: PlannedKernel) -> ProgramPoint:
-    function = kernel.function.definition.id
-    return ProgramPoint(function, study.order.body(function).position_of(kernel.loop.loop))
-
-
 def _launch(study: ProgramQueries, kernel: PlannedKernel, declared: set[ir.Variable]) -> Launch:
-    point, span = point_of(study, kernel), kernel.loop.loop.span
+    point, span = point_of(study, kernel.function, kernel.loop), kernel.loop.loop.span
     storage = study.points_to.storage
     arrays: list[KernelArray] = []
     pinned = set[Location]().union(*(storage(point.function, ir.Name(v, span)) for v in declared))

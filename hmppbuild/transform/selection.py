@@ -4,24 +4,29 @@ For a device, the hot loops bring along every parallel loop of their time step t
 same arrays. A cheap loop that stayed on the host would cost two copies of a whole array.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.analysis.ipa.call_graph import FunctionId
-from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint, any_overlap
+from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ProgramPoint, any_overlap
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.ir.source import starts_within
 from hmppbuild.transform import translation
-from hmppbuild.transform.data_region.launches import estimated_launch, loops_under, time_loops_over
+from hmppbuild.transform.data_region.launches import (
+    estimated_launch,
+    loops_under,
+    point_of,
+    time_loops_over,
+)
 from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
 from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
-from hmppbuild.transform.profitability import better_than, heavy_nests_under
+from hmppbuild.transform.profitability import better_than, check_width, heavy_nests_under
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.residency import data_plan, point_of
+from hmppbuild.transform.residency import data_plan
 from hmppbuild.transform.site import LoopSite, PatchJob
 
 PlannedNest = tuple[PlannedKernel, ...]
@@ -33,18 +38,31 @@ def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
     if translates and not is_named:
         wanted = [*wanted, *translation.marked_loops(job)]
     selector = _Selector(job)
-    for each in wanted:
-        selector.consider(each)
     if job.model.offloads and not is_named:
-        selector.take_time_steps()
+        selector.take_time_steps(wanted)
+    else:
+        for each in wanted:
+            selector.consider(each)
     selector.take_neighbours()
-    nests = selector.outermost()
+    plan = _plan_of(job, selector, selector.outermost())
+    if not job.model.offloads:
+        return plan
+    plan = replace(plan, data=data_plan(job, plan))
+    if not is_named and selector.drop_losers(
+        plan, {each for each in wanted if not each.loses_alone}
+    ):
+        plan = _plan_of(job, selector, selector.outermost())
+        plan = replace(plan, data=data_plan(job, plan))
+    return plan
+
+
+def _plan_of(job: PatchJob, selector: "_Selector", nests: tuple[PlannedNest, ...]) -> OffloadPlan:
+    translates = job.model is not PortModel.HMPP
     kernels = [kernel for nest in nests for kernel in nest]
     removals = dict.fromkeys(each for kernel in kernels for each in kernel.removals)
     removals |= dict.fromkeys(translation.removals(job, kernels) if translates else ())
     refusals, remarks = selector.notes(kernels, removals)
-    plan = OffloadPlan(job.model, nests, tuple(removals), refusals, remarks)
-    return replace(plan, data=data_plan(job, plan)) if job.model.offloads else plan
+    return OffloadPlan(job.model, nests, tuple(removals), refusals, remarks)
 
 
 class _Selector:
@@ -70,7 +88,7 @@ class _Selector:
             self._job.editor.check(kernels)
         except Refusal as refusal:
             self._refused.append((wanted, refusal, sites))
-            is_left = isinstance(refusal, AlreadyHasDirective)
+            is_left = isinstance(refusal, AlreadyHasDirective) and not self._job.model.offloads
             if goes_inside and sites and not (wanted.named or is_left) and is_accepted(sites[0]):
                 self._consider_all(heavy_nests_under(sites[0]))
         else:
@@ -84,28 +102,70 @@ class _Selector:
     def _kernels(self) -> list[PlannedKernel]:
         return [kernel for nest in self._nests.values() for kernel in nest]
 
-    def take_time_steps(self) -> None:
+    def take_time_steps(self, wanted: Sequence[Wanted]) -> None:
         """Go over the time loops again and again, as each new kernel may bring new arrays."""
-        study = self._study
-        hot = [point_of(study, kernel) for kernel in self._kernels()]
+        study, hot = self._study, list[ProgramPoint]()
+        for each in wanted:
+            sites: list[LoopSite] = []
+            try:
+                sites = self._sites(each)
+                check_width(sites[0])
+            except Refusal as refusal:
+                self._refused.append((each, refusal, sites))
+            else:
+                self.consider(each)
+                hot += (point_of(study, site.studied, site.loop) for site in sites)
         drivers = time_loops_over(study, hot) if hot else []
         arrays: set[Location] = set()
 
         def takes(function: FunctionId, loop: ir.Loop) -> bool:
             point = ProgramPoint(function, study.order.body(function).position_of(loop))
-            touched = self._job.whole.remembered(estimated_launch, study, point).locations
-            if not any_overlap(touched, frozenset(arrays)):
+            if not any_overlap(self._arrays_at(point), frozenset(arrays)):
                 return False
             judged = next(x for x in study.function(*function).loops() if x.loop == loop)
             return not judged.driver and bool(self.consider(_wanted(loop), goes_inside=False))
 
-        while new := {cell for k in self._kernels() for cell in self._arrays_of(k)} - arrays:
+        while (
+            new := {cell for point in (*hot, *self._points()) for cell in self._arrays_at(point)}
+            - arrays
+        ):
             arrays |= new
             loops_under(study.order, drivers, takes)
 
-    def _arrays_of(self, kernel: PlannedKernel) -> Iterable[Location]:
-        point = point_of(self._study, kernel)
-        return self._job.whole.remembered(estimated_launch, self._study, point).locations
+    def _points(self) -> list[ProgramPoint]:
+        return [point_of(self._study, kernel.function, kernel.loop) for kernel in self._kernels()]
+
+    def _arrays_at(self, loop: ProgramPoint) -> Locations:
+        return self._job.whole.remembered(estimated_launch, self._study, loop).locations
+
+    def drop_losers(self, plan: OffloadPlan, gainers: Collection[Wanted]) -> bool:
+        """Leave out the kernels that copy their arrays and gain too little. Tell whether any did.
+
+        If no data stays on the device at all, the caller's data region may be yet to come.
+        """
+        losers = []
+        for key, nest in self._nests.items():
+            points = [point_of(self._study, kernel.function, kernel.loop) for kernel in nest]
+            is_served = not plan.data.served.isdisjoint(points)
+            if (
+                nest
+                and plan.data.regions
+                and not (is_served or _wanted(nest[0].loop.loop) in gainers)
+            ):
+                losers.append(key)
+        kept = {
+            each
+            for key, nest in self._nests.items()
+            if key not in losers
+            for k in nest
+            for each in k.removals
+        }
+        dropped = [key for key in losers if kept.isdisjoint(self._nests[key][0].removals)]
+        for key in dropped:
+            loop, self._nests[key] = self._nests[key][0].loop.loop, ()
+            text = "left on the host: copying its arrays would take longer than the loop does."
+            self._remarks.append(Note(loop.span.file, loop.span.line, text))
+        return bool(dropped)
 
     def take_neighbours(self) -> None:
         """The other loops of a parallel region that goes would be left with one thread."""

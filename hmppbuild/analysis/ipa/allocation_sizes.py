@@ -21,6 +21,7 @@ from hmppbuild.analysis.reaching_definitions import (
     rewritten,
 )
 from hmppbuild.analysis.symbolic.addresses import size_of
+from hmppbuild.ir.walk import is_temporary
 
 _FARTHEST = 12
 _MOST_CALLERS = 16
@@ -42,14 +43,21 @@ class Allocation(NamedTuple):
 
 
 class Origins:
+    """With `defaults`, a number that input may replace is taken to keep its value."""
+
     def __init__(
-        self, history: ReachingDefinitions, study: ProgramQueries | None, distance: int = 0
+        self,
+        history: ReachingDefinitions,
+        study: ProgramQueries | None,
+        distance: int = 0,
+        *,
+        defaults: bool = False,
     ) -> None:
         self._history, self._study, self._distance = history, study, distance
         self._function = history.function
         self._numbers: dict[ir.Place, int | None] = {}
         self._family: dict[FunctionId, Origins] = {}
-        self._lending = False
+        self._lending, self._defaults = False, defaults
 
     def number(self, value: ir.Expression) -> int | None:
         """What an expression comes to, if all that is seen agrees. It is no proof."""
@@ -68,6 +76,7 @@ class Origins:
                 if value not in self._numbers:
                     self._numbers[value] = None  # It may be defined by itself.
                     numbers = set(self._numbers_of(value))
+                    numbers -= {None} if self._defaults and self._is_input(value) else set()
                     self._numbers[value] = numbers.pop() if len(numbers) == 1 else None
                 return self._numbers[value]
         return None
@@ -88,6 +97,16 @@ class Origins:
             if not self._calls:
                 yield None
         yield from self._assigned(place)
+
+    def _is_input(self, place: ir.Place) -> bool:
+        """Whether each write that is no constant takes what a call or a `read` gives."""
+        statements = (self._history.statements[n] for n in self._history.writes(place))
+        values = (bare(each.value) for each in statements if isinstance(each, ir.Assign))
+        is_passed = getattr(place, "variable", None) in self._function.parameters
+        return not is_passed and all(
+            isinstance(v, ir.Integer) or (isinstance(v, ir.Name) and is_temporary(v))
+            for v in values
+        )
 
     def _assigned(self, place: ir.Place) -> Iterator[int | None]:
         static = isinstance(place, ir.Name) and place.variable.storage is ir.Storage.STATIC
@@ -241,7 +260,9 @@ class Origins:
             return None
         if name not in self._family:
             history = history_of(self._study, name)
-            self._family[name] = Origins(history, self._study, self._distance + 1)
+            self._family[name] = Origins(
+                history, self._study, self._distance + 1, defaults=self._defaults
+            )
             self._family[name]._family = self._family
         return self._family[name]
 

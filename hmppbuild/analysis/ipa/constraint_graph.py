@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from hmppbuild.analysis import limits
 from hmppbuild.analysis.ipa.memory_objects import Location, MemoryObject, ObjectKind
 
 Node = int
@@ -16,6 +17,8 @@ POINTER, SCALAR = "*", ""
 """The views of a location that is no record. A record's view is its type's name."""
 DEEPEST_MEMBER = 8
 _LONGEST_FOREIGN_CHAIN = 3
+_MOST_HELD_FOREIGNERS = 200
+_ANY_FOREIGN = MemoryObject(ObjectKind.FOREIGN, name="any")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +63,7 @@ class ConstraintGraph:
         self._collapsed: set[int] = set()
         self._derived: dict[tuple[Node, Selector | str], Node] = {}
         self._deferred: list[Callable[[], None]] = []
+        self._held_foreigners = self._size = 0
 
     def new_node(self) -> Node:
         self._sets.append(set())
@@ -170,6 +174,11 @@ class ConstraintGraph:
 
     def _add(self, node: Node, pointers: set[int]) -> None:
         if new := pointers - self._sets[node]:
+            self._size += len(new)
+            if self._size > limits.POINTS_TO_PAIRS:
+                raise limits.exceeded(
+                    "the targets of its pointers exceed", limits.POINTS_TO_PAIRS, "pairs"
+                )
             self._sets[node] |= new
             self._fresh.setdefault(node, set()).update(new)
 
@@ -275,6 +284,9 @@ class ConstraintGraph:
                 depth, holder = depth + 1, holder.object.holder
             if depth >= _LONGEST_FOREIGN_CHAIN:
                 foreign = cell.location.object
+            elif self._held_foreigners >= _MOST_HELD_FOREIGNERS or not cell.location.is_foreign:
+                foreign = _ANY_FOREIGN
             else:
+                self._held_foreigners += 1
                 foreign = MemoryObject(ObjectKind.FOREIGN, holder=cell.location)
             self._deferred.append(lambda: self.flow(self.address(foreign), cell.content))

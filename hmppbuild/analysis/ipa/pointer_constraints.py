@@ -68,6 +68,7 @@ class PointerConstraints:
         self._call_counts = Counter(call.key for f in self.flows.values() for call in f.calls)
         self._allocators, self._room = self._find_allocators(), _MOST_CLONED
         self._blocks = _overlay_members(static for u in units.values() for static in u.statics)
+        self._families = _families(each for unit in units.values() for each in unit.structs)
         self._link()
 
     def _link(self) -> None:
@@ -123,10 +124,19 @@ class PointerConstraints:
             node = graph.address(MemoryObject(ObjectKind.FOREIGN, name=function[1]))
         for step in path.steps:
             if isinstance(step, MemberStep):
-                node = graph.member(node, _selector(step))
+                node = graph.member(node, self._selector(step))
             else:
                 node = graph.loaded(node) if step is Move.TARGET else graph.shifted(node)
         return node
+
+    def _selector(self, step: MemberStep) -> Selector:
+        record = self._families.get(step.record, step.record)
+        if step.cell:
+            return Selector(record, f"union {step.cell}", None, True)
+        held = ir.scalar_of(step.type)
+        view = POINTER if isinstance(held, ir.PointerType) else SCALAR
+        view = self._families.get(held.name, held.name) if isinstance(held, ir.RecordType) else view
+        return Selector(record, step.name, view, isinstance(step.type, ir.ArrayType))
 
     def _variable(self, variable: ir.Variable, run: _Run) -> Node:
         """Of a dummy argument, the pointer that leads to its actual argument."""
@@ -138,7 +148,7 @@ class PointerConstraints:
                 self.graph.collapse(node)
                 return node
             return self.graph.member(
-                node, _selector(MemberStep(block, str(overlay.offset), variable.type))
+                node, self._selector(MemberStep(block, str(overlay.offset), variable.type))
             )
         own = variable.storage is not ir.Storage.STATIC and variable.owner in (
             None,
@@ -406,13 +416,18 @@ def _size(flow: FunctionFlow) -> int:
     return len(flow.stores) + len(flow.calls)
 
 
-def _selector(step: MemberStep) -> Selector:
-    if step.cell:
-        return Selector(step.record, f"union {step.cell}", None, True)
-    held = ir.scalar_of(step.type)
-    view = POINTER if isinstance(held, ir.PointerType) else SCALAR
-    view = held.name if isinstance(held, ir.RecordType) else view
-    return Selector(step.record, step.name, view, isinstance(step.type, ir.ArrayType))
+def _families(structs: Iterable[ir.RecordDefinition]) -> dict[str, str]:
+    """A struct that starts with all of another's members extends it, and goes by its name."""
+    shapes = {
+        each.type.name: tuple((member.name, size_of(member.type)) for member in each.members)
+        for each in structs
+        if len(each.members) > 1 and not any(member.cell for member in each.members)
+    }
+    names = {shape: name for name, shape in sorted(shapes.items())}
+    return {
+        name: next(names[shape[:n]] for n in range(len(shape) + 1) if shape[:n] in names)
+        for name, shape in shapes.items()
+    }
 
 
 def _overlay_members(statics: Iterable[ir.StaticVariable]) -> dict[str, bool]:

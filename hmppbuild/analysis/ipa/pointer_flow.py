@@ -78,6 +78,8 @@ class UnitFlow:
     """Those that can change, without their initialisers."""
     bindings: tuple[tuple[str, str], ...] = ()
     """The names of type-bound procedures, each with a function's key."""
+    structs: tuple[ir.RecordDefinition, ...] = ()
+    """C's, whose pointers may be cast to one another."""
 
 
 def flow_of(unit: ir.Unit) -> UnitFlow:
@@ -98,6 +100,7 @@ def flow_of(unit: ir.Unit) -> UnitFlow:
         tuple(store for statement in initial for store in _stores(unit, statement)),
         tuple(replace(s, initial=()) for s in unit.statics if not s.variable.constant),
         tuple({binding: None for record in unit.records for binding in record.bindings}),
+        unit.records if unit.language.has_pointer_arithmetic else (),
     )
 
 

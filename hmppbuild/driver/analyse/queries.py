@@ -14,6 +14,7 @@ from hmppbuild.analysis.ipa.pointer_constraints import ClosedUnits
 from hmppbuild.analysis.ipa.pointer_flow import flow_of
 from hmppbuild.analysis.ipa.points_to import PointsTo
 from hmppbuild.analysis.ipa.propagate import Program
+from hmppbuild.analysis.limits import LimitError
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramView
 from hmppbuild.driver.analyse.digests import Digests
 from hmppbuild.driver.analyse.handle import UnitHandle
@@ -31,6 +32,7 @@ class LinkedQueries:
         self._replies = {(unit, key): r for unit, each in result.replies for key, r in each}
         self._studied: dict[FunctionId, AnalysedFunction] = {}
         self._opened: set[str] = set()
+        self._limit: LimitError | None = None
 
     @cached_property
     def program(self) -> Program:
@@ -55,7 +57,12 @@ class LinkedQueries:
     @property
     def accesses(self) -> ObjectAccesses:
         self._opened.update(self._units)
-        return self._accesses
+        if self._limit is None:
+            try:
+                return self._accesses
+            except LimitError as limit:
+                self._limit = limit
+        raise self._limit
 
     @property
     def sizes(self) -> BlockSizes:
@@ -64,7 +71,7 @@ class LinkedQueries:
 
     @cached_property
     def _sizes(self) -> BlockSizes:
-        return BlockSizes(self._accesses, lambda function: self.definition(*function))
+        return BlockSizes(self.accesses, lambda function: self.definition(*function))
 
     @cached_property
     def _accesses(self) -> ObjectAccesses:

@@ -8,7 +8,8 @@ from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import ExecutionOrder, Reach
 from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ObjectKind, ProgramPoint
 from hmppbuild.analysis.ipa.object_accesses import AccessKind
-from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.analysis.nests import JudgedLoop
+from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.transform.data_region.model import KernelArray, Launch
 
 
@@ -67,6 +68,11 @@ class LaunchIndex:
                 pending += (s for s in self._order.call_sites(function) if s not in self._at)
             found.setdefault(function, set()).add(position)
         return found
+
+
+def point_of(study: ProgramQueries, studied: AnalysedFunction, loop: JudgedLoop) -> ProgramPoint:
+    function = studied.definition.id
+    return ProgramPoint(function, study.order.body(function).position_of(loop.loop))
 
 
 def time_loops_over(study: ProgramQueries, kernels: Iterable[ProgramPoint]) -> list[ProgramPoint]:

@@ -129,6 +129,8 @@ class DataPlan:
     regions: tuple[DataRegion, ...] = ()
     updates: tuple[Update, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
+    served: frozenset[ProgramPoint] = frozenset()
+    """The kernels that may find some of their arrays on the device."""
 
     @property
     def steps(self) -> tuple[DataRegion | Update, ...]:

@@ -91,9 +91,13 @@ class _Placement:
             if self._rules.mirrors and not objections:
                 objections = list(mirrors.obstacles(self._study, self._launches, regions, updates))
             if not objections:
-                return DataPlan(
-                    (*(each.region for each in regions),), updates, (*self._left_out(regions),)
+                served = frozenset(
+                    launch.point
+                    for stretch, region in regions
+                    for launch in self._launches.using(region.locations)
+                    if launch.point in stretch
                 )
+                return DataPlan(tuple(r for _, r in regions), updates, (*self._left_out(),), served)
             for locations, cause in objections:
                 for placed in regions:
                     for location in placed.region.locations & locations:
@@ -131,14 +135,13 @@ class _Placement:
             if any((twin, text) not in texts for twin in matter):
                 yield step.locations, "its file is compiled more than once, and the compiles differ"
 
-    def _left_out(self, regions: Sequence[Placed]) -> Iterator[LeftOut]:
-        """A work array that lives in a callee, and is mapped there, is no loss."""
-        inner = frozenset().union(*(placed.region.locations for placed in regions))
+    def _left_out(self) -> Iterator[LeftOut]:
+        """A work array that lives in a callee is not missed."""
         found: dict[LeftOut, None] = {}
         for (loop, location), cause in self._chooser.causes.items():
             owner = location.object.variable and location.object.variable.owner
             called = {key for _, key in self._context.program.stretch([loop]).called}
-            if not (owner in called and location in inner):
+            if owner not in called:
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(
                     (a.place for a in launch.arrays if location in a.locations),
