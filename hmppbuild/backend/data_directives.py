@@ -9,6 +9,7 @@ from hmppbuild.backend.fortran_data import FortranData
 from hmppbuild.backend.lines import Line, LineKind
 from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
 from hmppbuild.backend.rewriter import Layer, Rewriter, Wrap
+from hmppbuild.backend.row_tables import table_lines
 from hmppbuild.backend.targets.directive_set import DirectiveSet
 from hmppbuild.ir.arithmetic import integer
 from hmppbuild.transform.data import is_member_chain
@@ -59,9 +60,10 @@ class DataDirectives:
                 for lines in self._fortran.helpers()
                 for w in self._rewriter.append_procedure(self._definition, lines)
             ]
-        elif self._passage.exits or self._passage.declares:
-            opening, closing = self._unstructured(region.mapped)
-            at_exits = closing
+        elif self._passage.exits or self._passage.declares or any(m.rows for m in region.mapped):
+            declarations, opening, at_exits = self._unstructured(region.mapped)
+            braces = [code("{"), code("}")] if declarations and not self._passage.declares else []
+            opening, closing = [*braces[:1], *declarations, *opening], [*at_exits, *braces[1:]]
         else:
             (opening, closing), at_exits = self._structured(region.mapped, is_crowded), []
         brackets = [*comments, *opening], closing
@@ -87,7 +89,7 @@ class DataDirectives:
             else (opening, closing)
         )
 
-    def _unstructured(self, mapped: Sequence[Mapped]) -> Brackets:
+    def _unstructured(self, mapped: Sequence[Mapped]) -> tuple[list[Line], list[Line], list[Line]]:
         """`exit data` evaluates its sections again, so what may change is kept in locals."""
         changing = {each.item.section for each in mapped if each.redirected}
         sections, locals_ = _with_pointers(
@@ -118,8 +120,22 @@ class DataDirectives:
                     section,
                     ranges=(replace(outer, count=ir.Name(count, section.array.span)), *inner),
                 )
-        declarations, listed = self._printer.declarations(locals_), self._listed(mapped, sections)
-        return [*declarations, self._target.enter(listed)], [self._target.exit(listed)]
+        if self._passage.declares:
+            # They share a block with those of other regions.
+            self._printer.suffix = f"_{self._passage.first.line}"
+        declarations = self._printer.declarations(locals_)
+        listed = [
+            x for m, x in zip(mapped, self._listed(mapped, sections), strict=True) if not m.rows
+        ]
+        opening, closing = (
+            ([self._target.enter(listed)], [self._target.exit(listed)]) if listed else ([], [])
+        )
+        for each, section in zip(mapped, sections, strict=True):
+            first, last = (
+                table_lines(self._printer, self._target, section, each) if each.rows else ([], [])
+            )
+            opening, closing = [*opening, *first], [*last, *closing]
+        return declarations, opening, closing
 
     def _listed(
         self, mapped: Sequence[Mapped], sections: Sequence[ir.Section]

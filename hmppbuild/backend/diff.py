@@ -2,20 +2,55 @@
 
 import os
 import re
-from difflib import diff_bytes, unified_diff
+from collections.abc import Sequence
+from difflib import Match, SequenceMatcher
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
 
 
-def diff_of(name: str, old: bytes, new: bytes) -> bytes:
-    """`name` is relative to the folder in which the diff is to be applied."""
-    before, after = (_spelled(side + os.fsencode(name)) for side in (b"a/", b"b/"))
-    lines = diff_bytes(unified_diff, _LINE.findall(old), _LINE.findall(new), before, after)
-    return b"".join(
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-        for line in lines
-    )
+class _LineMatcher(SequenceMatcher[bytes]):
+    """Matches lines as the edits had them. Among many like lines, difflib's search goes astray."""
+
+    def __init__(self, pieces: Sequence[tuple[bytes, bytes]]) -> None:
+        self.old: list[bytes] = []
+        self.new: list[bytes] = []
+        self._blocks: list[Match] = []
+        for before, after in ((_LINE.findall(a), _LINE.findall(b)) for a, b in pieces):
+            same = [Match(0, 0, len(before))]
+            if before != after:
+                same = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+            for a, b, size in ((len(self.old) + a, len(self.new) + b, n) for a, b, n in same if n):
+                last = self._blocks[-1] if self._blocks else Match(-1, -1, 0)
+                if (last.a + last.size, last.b + last.size) == (a, b):
+                    self._blocks[-1] = last._replace(size=last.size + size)
+                else:
+                    self._blocks.append(Match(a, b, size))
+            self.old += before
+            self.new += after
+        super().__init__(None, (), ())
+
+    def get_matching_blocks(self) -> list[Match]:
+        return [*self._blocks, Match(len(self.old), len(self.new), 0)]
+
+
+def diff_of(name: str, pieces: Sequence[tuple[bytes, bytes]]) -> bytes:
+    """`pieces` are the file's runs of whole lines, each as it was and as it is to be.
+
+    `name` is relative to the folder in which the diff is to be applied.
+    """
+    matcher, lines = _LineMatcher(pieces), []
+    for group in matcher.get_grouped_opcodes():
+        (_, a, _, b, _), (_, _, a_end, _, b_end) = group[0], group[-1]
+        lines.append(
+            b"@@ -%d,%d +%d,%d @@\n" % (a + (a < a_end), a_end - a, b + (b < b_end), b_end - b)
+        )
+        for tag, i, j, k, m in group:
+            lines += ((b" " if tag == "equal" else b"-") + line for line in matcher.old[i:j])
+            lines += (b"+" + line for line in matcher.new[k:m] if tag != "equal")
+    names = (_spelled(side + os.fsencode(name)) for side in (b"a/", b"b/"))
+    ended = (x if x.endswith(b"\n") else x + b"\n\\ No newline at end of file\n" for x in lines)
+    return b"--- %b\n+++ %b\n%b" % (*names, b"".join(ended)) if lines else b""
 
 
 def _spelled(name: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 gfortran 12 maps no component of a type with allocatable ones. In a structured region or an update,
 an `associate` name serves. In `enter data` that would leave its descriptor mapped, so the array is
-passed to a small procedure that takes it with an explicit shape.
+passed to a small procedure, whose dummy argument has none.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.visible_places import EVERY
-from hmppbuild.backend.lines import Line, LineKind
-from hmppbuild.backend.printer import Brackets, SourcePrinter, code
+from hmppbuild.analysis.symbolic.addresses import size_of
+from hmppbuild.backend.lines import Line, LineKind, indented
+from hmppbuild.backend.printer import Brackets, SourcePrinter, code, fortran_type
 from hmppbuild.backend.targets.directive_set import DirectiveSet
 from hmppbuild.ir.walk import operands_of
 from hmppbuild.transform.data_region.model import DataItem, DataRegion, Mapped
@@ -23,7 +24,7 @@ from hmppbuild.transform.plan import Association, Enclosure
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import new_variable
 
-_INTRINSICS = "allocated", "associated", "lbound", "ubound", "size"
+_INTRINSICS = "allocated", "associated", "lbound", "ubound"
 _VERBS = {
     (True, True): "copy_in",
     (True, False): "create",
@@ -81,39 +82,50 @@ class FortranData:
         return [*entering, *first, *opening], [*closing, *last, *leaving], leaving
 
     def helpers(self) -> Iterator[list[Line]]:
-        """The procedures that `region` has called."""
-        for (type_, enters, copies), name in self._helpers.items():
-            directive = (self._target.enter if enters else self._target.exit)(
-                [("array", copies, copies)]
+        """The procedures that `region` has called. An array that is not allocated is absent."""
+        for (declaration, enters, copies), name in self._helpers.items():
+            move = self._target.enter if enters else self._target.exit
+            body = (
+                code(declaration),
+                code("if (.not. present(array)) return"),
+                move([("array", copies, copies)]),
             )
-            body = [code("integer(8), intent(in) :: n"), code(f"{type_} :: array(n)"), directive]
-            yield [
-                code(f"subroutine {name}(array, n)"),
-                *_indented(body),
-                code(f"end subroutine {name}"),
-            ]
+            hidden = [code("intrinsic :: present")] * self._printer.is_taken("present")
+            yield indented(
+                [
+                    code(f"subroutine {name}(array)"),
+                    *indented([*hidden, *body]),
+                    code(f"end subroutine {name}"),
+                ]
+            )
 
     def _calls(self, mapped: Sequence[Mapped], *, enters: bool) -> list[Line]:
         def lines(visits: Sequence[_Visit]) -> list[Line]:
-            texts = (
-                (self._helper(v.section, enters, v.copies), self._printer.value(v.section))
-                for v in visits
-            )
-            return [code(f"call {name}({array}, size({array}, kind=8))") for name, array in texts]
+            names = (self._helper(each.section, enters, each.copies) for each in visits)
+            return [
+                code(f"call {name}({self._printer.item(each.section)})")
+                for name, each in zip(names, visits, strict=True)
+            ]
 
         visits = [
-            self._visit(m.item)._replace(copies=m.copied_in if enters else m.copied_out)
+            self._visit(m.item, is_passed=True)._replace(
+                copies=m.copied_in if enters else m.copied_out
+            )
             for m in mapped
         ]
         return self._visited(visits, lines)
 
     def _helper(self, section: ir.Section, enters: bool, copies: bool) -> str:
-        word, kind = _type_of(ir.scalar_of(section.array.type))
-        if section.when:
-            raise Refusal("its section may be empty")
-        key = f"{word}({kind})", enters, copies
+        element = ir.scalar_of(section.array.type)
+        type_ = fortran_type(element)
+        if section.ranges:
+            raise Refusal("only a part of it is known, and a jump leaves the region")
+        rank = ir.rank_of(section.array.type)
+        key = f"{type_}, optional :: array({', '.join(':' * rank)})", enters, copies
         if key not in self._helpers:
-            self._helpers[key] = self._printer.unused_name(f"{_VERBS[enters, copies]}_{word}{kind}")
+            self._helpers[key] = self._printer.unused_name(
+                f"{_VERBS[enters, copies]}_{type_[0]}{size_of(element)}_{rank}d"
+            )
         return self._helpers[key]
 
     def _associated(self, sections: Sequence[ir.Section]) -> Brackets:
@@ -121,9 +133,11 @@ class FortranData:
         names = (Association(stand_in(place, n), place, ()) for n, place in enumerate(places))
         return self._printer.enclosed([Enclosure(associations=tuple(names))])
 
-    def _visit(self, item: DataItem) -> _Visit:
+    def _visit(self, item: DataItem, *, is_passed: bool = False) -> _Visit:
         headers: list[str] = []
         array = item.section.array if item.exists else self._opened(item.section.array, headers)
+        is_tested = headers and (is_allocatable(array) or isinstance(array, ir.Dereference))
+        del headers[len(headers) - bool(is_passed and is_tested) :]
         return _Visit(tuple(headers), replace(item.section, array=array))
 
     def _opened(self, place: ir.Place, headers: list[str]) -> ir.Place:
@@ -152,7 +166,7 @@ class FortranData:
 
     def _index(self, depth: int) -> ir.Variable:
         if depth == len(self._indices):
-            self._indices.append(new_variable(self._printer.unused_name("each"), ir.INT))
+            self._indices.append(new_variable(self._printer.unused_name("nth"), ir.INT))
         return self._indices[depth]
 
     def _visited(
@@ -171,7 +185,7 @@ class FortranData:
             if names
         ]
         return (
-            [code("block"), *_indented([*declared, *body]), code("end block")] if declared else body
+            [code("block"), *indented([*declared, *body]), code("end block")] if declared else body
         )
 
 
@@ -185,16 +199,12 @@ def _nested(
         if not headers:
             found += body
         elif headers[0].startswith("do"):
-            found += code(headers[0]), *_indented(body), code("end do")
+            found += code(headers[0]), *indented(body), code("end do")
         elif len(body) == 1 and body[0].kind is LineKind.CODE and not body[0].text.startswith("if"):
             found.append(code(f"{headers[0]} {body[0].text}"))
         else:
-            found += code(f"{headers[0]} then"), *_indented(body), code("end if")
+            found += code(f"{headers[0]} then"), *indented(body), code("end if")
     return found
-
-
-def _indented(lines: Sequence[Line]) -> list[Line]:
-    return [replace(line, depth=line.depth + 1) for line in lines]
 
 
 def _is_component(array: ir.Place) -> bool:
@@ -204,14 +214,3 @@ def _is_component(array: ir.Place) -> bool:
 def _without_dereference(array: ir.Place) -> ir.Place:
     pointer = operands_of(array)[0] if isinstance(array, ir.Dereference) else array
     return pointer if isinstance(pointer, ir.Place) else array
-
-
-def _type_of(element: ir.Type) -> tuple[str, int]:
-    match element:
-        case ir.FloatType(size, is_complex):
-            return ("complex", size // 2) if is_complex else ("real", size)
-        case ir.IntegerType(size):
-            return "integer", size
-        case ir.BooleanType(size):
-            return "logical", size
-    raise Refusal("its elements are no plain numbers")

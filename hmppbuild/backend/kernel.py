@@ -1,9 +1,10 @@
 """The changes to the text that make one kernel."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from hmppbuild import ir
+from hmppbuild.backend.array_loops import ArrayLoopWriter
 from hmppbuild.backend.files import in_macro
 from hmppbuild.backend.lines import Line
 from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
@@ -11,12 +12,15 @@ from hmppbuild.backend.rewriter import Change, Layer, Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
 from hmppbuild.backend.targets import hmpp, target_of
 from hmppbuild.backend.targets.directive_set import sharing_clauses
+from hmppbuild.backend.work_arrays import WorkArrays
 from hmppbuild.ir.source import starts_within
-from hmppbuild.ir.walk import calls_in, parts_of
+from hmppbuild.ir.walk import calls_in, parts_of, statements_in
 from hmppbuild.transform.headers import not_canonical
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import Grid, PlannedKernel, SplitHeader
 from hmppbuild.transform.refusal import Refusal
+
+_ASSERTION = re.compile(r"\s*(assert\s*\((?:(?!/\*|\*/)[^;])*\))\s*;\s*(//.*)?")
 
 
 class KernelWriter:
@@ -27,6 +31,12 @@ class KernelWriter:
         self._definition, self._target = kernel.function.definition, target_of(kernel.model)
         self._file = rewriter.file(self._definition.unit_id, self._loop.span.file)
         self._printer = SourcePrinter(self._definition, self._file)
+        grid, written_out = kernel.grid, kernel.written_out
+        self._arrays = (
+            ArrayLoopWriter(self._file, self._printer, grid, written_out)
+            if grid and written_out
+            else None
+        )
 
     def changes(
         self, resident: Collection[ir.Variable] = (), member: hmpp.Membership | None = None
@@ -36,31 +46,95 @@ class KernelWriter:
         statement = self._statement(self._loop)
         self._check(statement)
         settings, edits = self._split(kernel.header, statement) if kernel.header else ([], [])
+        first, last = (
+            arrays.block(self._reduction_number()) if (arrays := self._arrays) else ([], [])
+        )
         opening, closing = printer.enclosed(kernel.enclosures)
-        directives, ends = self._directives(resident, member)
+        work = (
+            WorkArrays(printer, kernel.grid, kernel.sliced)
+            if kernel.grid and kernel.sliced
+            else None
+        )
+        allocating, freeing = work.around_kernel() if work else ([], [])
+        directives, ends = self._directives(resident, member, work.names.values() if work else ())
         kept = [(v, written) for v, written in kernel.globals_used if v in resident]
         to_device = self._target.update_globals([v for v, _ in kept], False, printer)
         to_host = self._target.update_globals([v for v, written in kept if written], True, printer)
-        before = [*assumptions(kernel.assumes), *settings, *opening, *to_device, *directives]
-        after = [*ends, *to_host, *closing, *([code("}")] if settings else [])]
+        before = [
+            *assumptions(kernel.assumes),
+            *settings,
+            *first,
+            *opening,
+            *allocating,
+            *to_device,
+            *directives,
+        ]
+        after = [*ends, *to_host, *freeing, *closing]
+        dropped = {span.line for span in kernel.assertions}
         for new in (n for each in kernel.enclosures for n in each.variables):
-            edits += (self._renamed(use, printer.name(new.variable)) for use in new.uses)
-        if kernel.grid and kernel.model is not PortModel.HMPP:
+            name = printer.name(new.variable)
+            edits += (self._renamed(use, name) for use in new.uses if use.line not in dropped)
+        if arrays and kernel.written_out:
+            loops, edit = arrays.loops(statement, edits)
+            before, edits = [*before, *loops], [edit]
+            if kernel.written_out.reduction:
+                before, after = [*before, *after], []
+        elif kernel.grid and kernel.model is not PortModel.HMPP:
             edits = self._interchanged(kernel.grid, edits)
         return [
-            self._around(self._loop.span, before, after),
+            self._around(
+                self._loop.span, before, [*after, *last, *([code("}")] if settings else [])]
+            ),
             *self._inside(statement),
-            *(Rewrite(self._file, edit) for edit in edits),
+            *([self._around_body(kernel.grid, work)] if kernel.grid and work else ()),
+            *(
+                Rewrite(self._file, edit)
+                for edit in (*edits, *map(self._without, kernel.assertions))
+            ),
         ]
 
+    def _reduction_number(self) -> int:
+        body = statements_in(self._definition.function.body)
+        loops = [
+            each for each in body if isinstance(each, ir.Loop) and each.span == self._loop.span
+        ]
+        nested = [inner for each in loops for inner in each.body]
+        return 1 + [each for each in loops if each not in nested].index(self._loop)
+
+    def _without(self, assertion: ir.Span) -> Edit:
+        source = self._file.source
+        found = _ASSERTION.fullmatch(source.lines[assertion.line - 1])
+        if not found or assertion.file != self._loop.span.file:
+            raise in_macro(f"the `assert` on line {assertion.line}")
+        start = source.offset(assertion.line)
+        return Edit(start + found.start(1), start + found.end(1), f"/* {found[1]} */")
+
+    def _around_body(self, grid: Grid, work: WorkArrays) -> Wrap:
+        loop, layout = self._statement(grid.written[-1].loop), self._definition.function.layout
+        body = [s for s in layout.inside(loop) if layout.around(s.span)[-2] == loop]
+        if body[-1].labelled or body[-1].ends_outer_loop:
+            raise Refusal("its last statement has a label", "End it with `end do`.")
+        before, after = work.around_body()
+        return self._rewriter.around(
+            self._definition,
+            body[0].span,
+            body[-1].span,
+            layer=Layer.COUNTER,
+            before=before,
+            after=after,
+        )
+
     def _directives(
-        self, resident: Collection[ir.Variable], member: hmpp.Membership | None
+        self,
+        resident: Collection[ir.Variable],
+        member: hmpp.Membership | None,
+        scratch: Iterable[str],
     ) -> Brackets:
         kernel = self._kernel
         if kernel.grid and kernel.model is PortModel.HMPP:
             return hmpp.region(kernel, kernel.grid, self._printer, member)
         data = [clause for clause in kernel.data if clause.variable not in resident]
-        return self._target.kernel(kernel, data, self._printer)
+        return self._target.kernel(kernel, data, self._printer, scratch)
 
     def _inside(self, statement: ir.SourceStatement) -> Iterator[Wrap]:
         kernel = self._kernel

@@ -1,6 +1,7 @@
 """New lines, laid out for C, free-form or fixed-form Fortran."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from textwrap import wrap
 
@@ -35,6 +36,10 @@ class Line:
     """A directive's starts with its model: `omp parallel for`."""
     depth: int = 0
     """How many new constructs it is indented under."""
+
+
+def indented(lines: Iterable[Line]) -> list[Line]:
+    return [replace(line, depth=line.depth + 1) for line in lines]
 
 
 def laid_out(line: Line, form: SourceForm, indent: str) -> list[str]:

@@ -12,7 +12,7 @@ from hmppbuild.backend.declarations import declarations_for
 from hmppbuild.backend.files import in_macro
 from hmppbuild.backend.fortran import FortranFile
 from hmppbuild.backend.kernel import KernelWriter
-from hmppbuild.backend.rewriter import Rewrite, Rewriter, Wrap
+from hmppbuild.backend.rewriter import Change, Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
 from hmppbuild.backend.targets import hmpp, hmpp_mirrors, target_of
 from hmppbuild.transform.data_region.model import DataPlan, DataRegion, Update
@@ -93,8 +93,13 @@ class PatchWriter:
 
     def check(self, kernels: Sequence[PlannedKernel]) -> None:
         rewriter = self._rewriter
-        first, *others = (KernelWriter(rewriter, kernel).changes() for kernel in kernels)
-        if any(other != first for other in others):
+        texts: dict[object, list[Change]] = {}
+        for kernel in kernels:
+            # The reductions in one statement start at one place, and are kernels of their own.
+            reduction = kernel.written_out and kernel.written_out.reduction
+            changes = KernelWriter(rewriter, kernel).changes()
+            if texts.setdefault(reduction and reduction.total.span, changes) == changes:
+                continue
             raise Refusal(
                 "it is compiled more than once, and the compiles need different directives",
                 "Report on one configuration at a time, or edit the template by hand.",
@@ -103,7 +108,7 @@ class PatchWriter:
             # Another kernel may yet give any of its globals a lasting copy, which needs updates.
             updated = KernelWriter(rewriter, kernel).changes(dict(kernel.globals_used))
             removed = [change for each in kernel.removals for change in self._removed(each)]
-            rewriter.check([*declarations_for(rewriter, kernel), *first, *updated, *removed])
+            rewriter.check([*declarations_for(rewriter, kernel), *updated, *removed])
 
     def can_collapse(self, definition: Definition, outer: ir.Loop, inner: ir.Loop) -> bool:
         layout = definition.function.layout

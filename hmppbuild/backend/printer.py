@@ -10,6 +10,7 @@ from hmppbuild.backend.files import EditedFile
 from hmppbuild.backend.lines import Line, LineKind
 from hmppbuild.ir.rewrite import substitute
 from hmppbuild.ir.unparse import UnprintableError, data_item, unparse
+from hmppbuild.ir.walk import is_temporary
 from hmppbuild.transform.plan import Association, Enclosure, Local
 from hmppbuild.transform.program import names_in
 from hmppbuild.transform.refusal import Refusal
@@ -27,10 +28,14 @@ class SourcePrinter:
         self.definition, self.file = definition, file
         self.language = definition.unit.language
         self.is_c = self.language is ir.Language.C
+        self.suffix = ""
+        """For the names of locals."""
         self._names: dict[ir.Variable, str] = {}
         self._associated: dict[ir.Expression, ir.Variable] = {}
         function = definition.function
-        self._taken = {name.variable.name for name in names_in(function.body)}
+        self._taken = {
+            name.variable.name for name in names_in(function.body) if not is_temporary(name)
+        }
         self._taken.update(binding.name for scope in function.scopes for binding in scope)
 
     def name(self, variable: ir.Variable) -> str:
@@ -55,6 +60,25 @@ class SourcePrinter:
             return data_item(substitute(section, self._renamed), self.language)
         except UnprintableError as error:
             raise Refusal(str(error), "Declare the array's extents.") from error
+
+    def element(self, value: ir.Expression) -> str:
+        """An expression inside a kernel, where components go by their new names."""
+
+        def renamed(part: ir.Expression) -> ir.Expression | None:
+            place = part.pointer if isinstance(part, ir.Dereference) else part
+            variable = self._associated.get(place)
+            return (
+                ir.Name(replace(variable, type=part.type), self.definition.function.span)
+                if variable
+                else None
+            )
+
+        return self.value(substitute(value, renamed))
+
+    def introduce(self, variable: ir.Variable, wish: str) -> str:
+        """Name one of the front end's temporaries."""
+        self._names[variable] = self.unused_name(wish)
+        return self._names[variable]
 
     def statements(self, block: ir.Block) -> Iterator[Line]:
         """Assignments, each perhaps under a condition."""
@@ -140,7 +164,7 @@ class SourcePrinter:
         """In Fortran a new name is no longer than what it replaces, so that no line grows."""
         lengths = () if self.is_c else (len(self.file.text(use)) for use in new.uses)
         self._names[new.variable] = self.unused_name(
-            new.variable.name, min((_LONGEST_NAME, *lengths))
+            new.variable.name + self.suffix, min((_LONGEST_NAME, *lengths))
         )
         return self._names[new.variable]
 
@@ -152,6 +176,17 @@ class SourcePrinter:
 
 def code(text: str) -> Line:
     return Line(LineKind.CODE, text)
+
+
+def fortran_type(type_: ir.Type) -> str:
+    match type_:
+        case ir.FloatType(size, is_complex):
+            return f"complex({size // 2})" if is_complex else f"real({size})"
+        case ir.IntegerType(size):
+            return f"integer({size})"
+        case ir.BooleanType(size):
+            return f"logical({size})"
+    raise Refusal("its elements are no plain numbers")
 
 
 def assumptions(texts: Iterable[str]) -> list[Line]:

@@ -202,8 +202,8 @@ class Rewriter:
         parts = []
         for path, file in sorted(self._files.items()):
             if changes := [change for change in self._changes if change.file is file]:
-                edited = file.source.edited(_edits(file, changes))
-                parts.append(diff_of(str(path.relative_to(self._root)), file.source.data, edited))
+                pieces = file.source.edited(_edits(file, changes))
+                parts.append(diff_of(str(path.relative_to(self._root)), pieces))
         return b"".join(parts)
 
 

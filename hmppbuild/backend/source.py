@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -16,8 +15,9 @@ class Stretch(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Edit:
+class Edit(NamedTuple):
+    """Other text for some offsets."""
+
     start: int
     end: int
     text: str
@@ -54,16 +54,29 @@ class SourceText:
         line = self.lines[self.line_of(offset) - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def edited(self, edits: Iterable[Edit]) -> bytes:
-        """Edits at one offset keep their order."""
-        parts: list[str] = []
-        done = 0
+    def edited(self, edits: Iterable[Edit]) -> list[tuple[bytes, bytes]]:
+        """Runs of whole lines, before and after. Edits at one offset keep their order."""
+        pieces: list[tuple[str, str]] = []
+        start = done = end = 0
+        new = ""
         for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
             assert edit.start >= done, "edits overlap"
-            parts += self.text[done : edit.start], edit.text.replace("\n", self._ending(edit.start))
-            done = edit.end
-        text = "".join((*parts, self.text[done:]))
-        return encode_source(text, self.data)
+            if (line := self.offset(self.line_of(edit.start))) > end:
+                pieces += [(self.text[start:end], new + self.text[done:end])] * bool(end)
+                pieces.append((self.text[end:line], self.text[end:line]))
+                start, done, new = line, line, ""
+            new += self.text[done : edit.start] + edit.text.replace("\n", self._ending(edit.start))
+            done, end = edit.end, self.offset(self.line_of(edit.end) + 1)
+        pieces += (
+            (self.text[start:end], new + self.text[done:end]),
+            (self.text[end:], self.text[end:]),
+        )
+        # Only the first piece has the file's byte-order mark.
+        marks = [self.data, *[b""] * len(pieces)]
+        return [
+            (encode_source(a, mark), encode_source(b, mark))
+            for (a, b), mark in zip(pieces, marks, strict=False)
+        ]
 
     def _ending(self, offset: int) -> str:
         """That of the line, or of the line before if the file ends without one."""

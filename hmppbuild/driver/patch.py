@@ -27,6 +27,8 @@ from hmppbuild.transform.program import Whole
 from hmppbuild.transform.selection import plan_offload
 from hmppbuild.transform.site import PatchJob
 
+_LEAST_GAIN = 2
+
 
 def patch(
     folder: ReportFolder, model: PortModel, places: Sequence[tuple[str, int]], assume: bool
@@ -77,7 +79,7 @@ def patch(
 
 
 def _loses_alone(step: PlanStep) -> bool:
-    return bool(step.estimate and step.estimate.speedup.with_transfers.high < 1)
+    return bool(step.estimate and step.estimate.speedup.with_transfers.low < _LEAST_GAIN)
 
 
 def _root(project: Project, folder: ReportFolder) -> Path:

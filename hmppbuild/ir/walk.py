@@ -112,3 +112,16 @@ def variables_in(*expressions: e.Expression) -> set[Variable]:
 
 def is_temporary(place: e.Place) -> bool:
     return isinstance(place, e.Name) and place.variable.storage is Storage.TEMPORARY
+
+
+def live_statements(block: s.Block) -> Iterator[s.Statement]:
+    """As `statements_in`, without the branches that a constant rules out and no label is in."""
+    for statement in block:
+        yield statement
+        blocks = blocks_of(statement)
+        if isinstance(statement, s.If) and isinstance(statement.condition, e.Integer):
+            taken, dead = blocks if statement.condition.value else reversed(blocks)
+            is_entered = any(isinstance(each, s.Label | s.Case) for each in statements_in(dead))
+            blocks = blocks if is_entered else (taken,)
+        for inner in blocks:
+            yield from live_statements(inner)

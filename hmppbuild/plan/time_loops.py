@@ -51,7 +51,12 @@ def time_loops(
         return ()
     kernels = [point_of(study, *site) for site in sites]
     drivers = time_loops_over(study, kernels)
-    points = loops_under(order, drivers, lambda _, loop: (loop.span.file, loop.span.line) in others)
+
+    def is_portable(loop: ProgramPoint, _: object) -> bool:
+        span = order.statement(loop).span
+        return (span.file, span.line) in others
+
+    points = loops_under(order, drivers, is_portable)
     launches = [estimated_launch(study, point) for point in points]
     plan = place_data(
         study, launches, PlacementRules(_AnyText(), assume=True, only_time_loops=True)

@@ -7,10 +7,12 @@ from itertools import combinations
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.memory_objects import any_overlap
+from hmppbuild.analysis.ipa.row_tables import is_filled, rows_of
 from hmppbuild.analysis.sections.footprint import footprint_of
-from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint
+from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Extent, Footprint
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import subexpressions
+from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.naming import array_locations
 from hmppbuild.transform.derived_types import associations_for, is_written
 from hmppbuild.transform.headers import header_of
@@ -30,10 +32,13 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     """Add a kernel's data clauses, and the new names that they need. Raises `Refusal`."""
     footprint = footprint_of(site.studied, site.loop, site.job.study)
     has_descriptors = site.language.has_array_descriptors
+    footprint = _with_tight_buffers(site, footprint) if has_descriptors else footprint
     # No clause may list a named constant, and `globals_of` sees to a callee's constants.
     moved = [
         a for a in footprint.arrays if not (a.variable.constant and (has_descriptors or a.hidden))
     ]
+    tables = _tables(site, moved)
+    moved = [a for a in moved if not any(a.place == rows_of(table) for table in tables)]
     footprint = replace(footprint, arrays=tuple(moved))
     if footprint.obstacles:
         raise Refusal(footprint.obstacles[0], _PLAIN_ARRAYS)
@@ -41,6 +46,7 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     site.check_assumed("its data clauses need", assumes)
     holders = {place for array in moved for place in array.parents}
     clauses = [_clause(site, kernel, a, a.place in holders) for a in moved if not a.hidden]
+    clauses = [replace(each, rows=tables.get(each.section.array)) for each in clauses]
     enclosures = kernel.enclosures
     if has_descriptors:
         associations = _associations(site, kernel, clauses)
@@ -57,6 +63,40 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         assumes=(*kernel.assumes, *assumes),
     )
     return kernel if has_descriptors else _with_plain_names(site, kernel)
+
+
+def _tables(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> dict[ir.Place, Direction]:
+    """The tables of row pointers that it only reads, each with what it does to their rows."""
+    study, found = site.job.study, {each.place: each for each in arrays}
+    tables = {}
+    for table in arrays if site.model is not PortModel.HMPP else ():
+        if (place := rows_of(table.place)) and place in found and table.direction is Direction.IN:
+            point, rows = point_of(study, site.studied, site.loop), found[place]
+            blocks = array_locations(study, point.function, table.place)
+            is_leaf = not any(rows.place in other.parents for other in arrays)
+            if is_leaf and blocks and all(is_filled(study, block, point) for block in blocks):
+                tables[table.place] = rows.direction
+    return tables
+
+
+def _with_tight_buffers(site: LoopSite, footprint: Footprint) -> Footprint:
+    """A message's buffer may be copied at each launch, and often only a little of it is in use."""
+    study, function = site.job.study, site.definition.id
+    located = ((a, array_locations(study, function, a.place)) for a in footprint.arrays)
+    buffers = {
+        a.place
+        for a, found in located
+        if any_overlap(found, study.points_to.in_messages) and ir.rank_of(a.place.type) == 1
+    }
+    tight = footprint_of(site.studied, site.loop, study, Extent.TIGHT).arrays if buffers else ()
+    parts = {
+        a.place: a
+        for a in tight
+        if a.place in buffers and a.section and not (a.assumes or a.aliases)
+    }
+    return replace(
+        footprint, arrays=tuple(parts.get(each.place, each) for each in footprint.arrays)
+    )
 
 
 def _with_plain_names(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:

@@ -1,6 +1,7 @@
 """Makes what a kernel calls available on the device, or says what cannot run there."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
@@ -8,6 +9,7 @@ from hmppbuild.analysis.ipa.library import library_function
 from hmppbuild.ir.walk import (
     calls_in,
     expressions_of,
+    live_statements,
     operands_of,
     parts_of,
     statements_in,
@@ -15,19 +17,36 @@ from hmppbuild.ir.walk import (
 )
 from hmppbuild.transform.legality.nesting import place_of
 from hmppbuild.transform.model import PortModel
-from hmppbuild.transform.plan import DeviceRoutine
-from hmppbuild.transform.program import names_in
+from hmppbuild.transform.plan import DeviceRoutine, PlannedKernel
+from hmppbuild.transform.program import is_fixed_size, names_in
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.sharing import check_fixed_size
 from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.work_arrays import unsized
 
 _FROM_LIBM = ("frexp", "modf", "sincos", "remquo")
 _OWN = ir.Storage.AUTOMATIC, ir.Storage.TEMPORARY
 _MOVE_IT = "Move that out of the loop, or use --model=openmp."
 
 
-def routines_of(site: LoopSite) -> Iterator[DeviceRoutine]:
+def with_routines(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     """Raises `Refusal`."""
+    calls = (each for each in live_statements(kernel.statements) if _is_assertion(each))
+    assertions = tuple(dict.fromkeys(each.span for each in calls))
+    for span in assertions:
+        on_line = [s for s in statements_in(kernel.statements) if s.span.line == span.line]
+        if not all(isinstance(s, ir.If | ir.Evaluate) or _is_assertion(s) for s in on_line):
+            raise Refusal(f"a device cannot run the `assert` at {place_of(span)}", _MOVE_IT)
+    premises = [f"the `assert` on line {span.line} never fails" for span in assertions]
+    site.check_assumed("a device cannot run `assert`, and taking it out needs", premises)
+    assumes = (*kernel.assumes, *(["no assertion in it fails"] if assertions else ()))
+    return replace(kernel, routines=tuple(_routines(site)), assertions=assertions, assumes=assumes)
+
+
+def _is_assertion(statement: ir.Statement) -> bool:
+    return isinstance(statement, ir.Call) and statement.callee == "__assert_fail"
+
+
+def _routines(site: LoopSite) -> Iterator[DeviceRoutine]:
     callees = site.callees()
     bodies = [(site.definition, (site.loop.loop,))]
     for definition, block in (*bodies, *((each, each.function.body) for each in callees)):
@@ -37,8 +56,8 @@ def routines_of(site: LoopSite) -> Iterator[DeviceRoutine]:
             yield from _announcements(site, definition, block)
     for callee in callees:
         for each in statements_in(callee.function.body):
-            if isinstance(each, ir.Declare):
-                check_fixed_size(each.variable)
+            if isinstance(each, ir.Declare) and not is_fixed_size(each.variable.type):
+                raise unsized(each.variable)
         if site.model is PortModel.HMPP:
             if callee.unit_id != site.definition.unit_id:
                 raise Refusal(
@@ -53,11 +72,13 @@ def routines_of(site: LoopSite) -> Iterator[DeviceRoutine]:
 
 
 def _obstacles(site: LoopSite, definition: Definition, block: ir.Block) -> Iterator[str]:
-    """Code that is never reached counts too, since it has to compile and link."""
+    """Code that is never reached has to compile and link too, unless a constant rules it out."""
     program = site.job.study.program
-    for each in statements_in(block):
+    for each in live_statements(block):
         where = f"at {place_of(each.span)}"
         match each:
+            case ir.Call() if _is_assertion(each) and block[0] is site.loop.loop:
+                pass
             case ir.Call(callee=str(key)):
                 is_math = library_function(key) and key.startswith(_FROM_LIBM)
                 if not (is_math or program.definitions(definition.unit_id, key)):
@@ -127,7 +148,8 @@ def _is_marked(callee: Definition, construct: str) -> bool:
 def _announcements(site: LoopSite, caller: Definition, block: ir.Block) -> Iterator[DeviceRoutine]:
     """OpenACC wants a routine marked wherever it is declared, and before its first use."""
     functions, study = caller.unit.functions, site.job.study
-    for key, call in {str(call.callee): call for call in calls_in(block)}.items():
+    calls = (each for each in live_statements(block) if isinstance(each, ir.Call))
+    for key, call in {str(call.callee): call for call in calls}.items():
         for found in study.program.definitions(caller.unit_id, key)[:1]:
             callee, user = study.definition(*found), caller.function
             if site.language is ir.Language.C:

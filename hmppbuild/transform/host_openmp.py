@@ -17,8 +17,9 @@ from hmppbuild.analysis.symbolic.addresses import RootKind
 from hmppbuild.analysis.uses import written_by
 from hmppbuild.analysis.verdicts.loop import Judgement
 from hmppbuild.analysis.verdicts.reductions import Accumulation
+from hmppbuild.ir.arithmetic import plain_number
 from hmppbuild.ir.source import starts_within
-from hmppbuild.ir.walk import parts_of
+from hmppbuild.ir.walk import calls_in, parts_of
 from hmppbuild.transform.legality.nesting import is_for_threads, place_of
 from hmppbuild.transform.plan import Removal
 from hmppbuild.transform.program import variable_of
@@ -63,15 +64,9 @@ def _check_removable(job: PatchJob, removal: Removal) -> None:
         default and set(default.variables) & set(_OWN_COPY)
     ):
         raise Refusal(f"{what} gives threads copies that were not followed", _BY_HAND)
-    keys = {getattr(order.statement(point), "callee", None) for point in inside}
-    keys |= {
-        edge.callee
-        for f in order.called_by(inside)
-        for edge in job.study.program.functions[f].calls
-    }
-    if "parallel" in directive.words and any(
-        str(key).rstrip("_") in _THREAD_QUERIES for key in keys
-    ):
+    below = (order.body(function).function.body for function in order.called_by(inside))
+    blocks = (tuple(map(order.statement, inside)), *below) if "parallel" in directive.words else ()
+    if any(map(_tells_threads_apart, blocks)):
         raise Refusal(f"the threads of {what} ask for their numbers", _BY_HAND)
     written = {
         name
@@ -86,6 +81,21 @@ def _check_removable(job: PatchJob, removal: Removal) -> None:
                 f"the value that `{name.variable.name}` has before {what} may be read after it",
                 _BY_HAND,
             )
+
+
+def _tells_threads_apart(block: ir.Block) -> bool:
+    """To ask for the first thread does no harm. Other uses may share work out among several."""
+    queries = [call for call in calls_in(block) if str(call.callee).rstrip("_") in _THREAD_QUERIES]
+    parts = list(parts_of(block)) if queries else []
+    tests = [
+        p
+        for p in parts
+        if isinstance(p, ir.Binary)
+        and p.operator.value in ("==", "!=")
+        and plain_number(p.right) == 0
+    ]
+    firsts = {test.left for test in tests}
+    return not all("thread_num" in str(call.callee) and call.result in firsts for call in queries)
 
 
 def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bool:
@@ -129,7 +139,13 @@ def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bo
     later = study.order.after(region[-1:], within=function if is_local else None)
 
     def is_set_again(read: ProgramPoint) -> bool:
-        starts_loop = read in writes and isinstance(study.order.statement(read), ir.Loop)
+        parents = study.order.body(read.function).parents
+        starts_loop = isinstance(study.order.statement(read), ir.Loop) and any(
+            w == read or (w.function == read.function and parents[w.position] == (read.position, 0))
+            for w in writes
+            if w == read
+            or isinstance(getattr(study.order.statement(read), "control", 0), ir.Tested)
+        )
         own = (w for w in writes if w.function == read.function and not w < first <= read)
         return starts_loop or any(study.order.dominates(write, read) for write in own)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.ir.source import starts_within
-from hmppbuild.transform import array_statements
+from hmppbuild.transform.array_statements import array_kernel
 from hmppbuild.transform.data import with_data
 from hmppbuild.transform.device_globals import globals_of
-from hmppbuild.transform.device_routines import routines_of
+from hmppbuild.transform.device_routines import with_routines
 from hmppbuild.transform.grid import grid_of
 from hmppbuild.transform.host_openmp import as_declared, is_trusted, removals_for
 from hmppbuild.transform.lanes import with_lanes
@@ -23,6 +23,7 @@ from hmppbuild.transform.plan import PlannedKernel, Removal
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.sharing import privatise
 from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.work_arrays import with_slices
 
 _AUTHORS_WORD = "its iterations are independent, as the OpenMP directive that stood here said"
 
@@ -41,7 +42,7 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
     loop = site.loop
     kernel = PlannedKernel(site.model, site.studied, loop, None, assumes=assumed, removals=removals)
     if loop.loop.kind in (ir.LoopKind.ARRAY, ir.LoopKind.FORALL):
-        kernel = replace(kernel, enclosures=(array_statements.enclosure_for(site),))
+        kernel = array_kernel(site, kernel)
     else:
         header, grid = check_canonical(site, loop), grid_of(site)
         sharing, enclosures, prologue, assumes = privatise(site, header, grid)
@@ -57,7 +58,8 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
     check_surroundings(site)
     if not site.model.offloads:
         return kernel
-    kernel = replace(kernel, routines=tuple(routines_of(site)), globals=tuple(globals_of(site)))
+    kernel = with_slices(site, with_routines(site, kernel))
+    kernel = replace(kernel, globals=tuple(globals_of(site)))
     return with_data(site, with_lanes(site, kernel))
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.analysis.access_strides import array_accesses, contiguous_over
 from hmppbuild.analysis.nests import JudgedLoop, can_join
+from hmppbuild.ir.walk import statements_in
 from hmppbuild.transform.legality.canonical_form import check_canonical
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import Grid, InnerLoop, PlannedKernel, Sharing
@@ -23,14 +24,26 @@ def with_lanes(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         return kernel
     last = kernel.grid.written[-1]
     long = [loop for loop in last.children if loop.recorded and not loop.short]
-    inner = [each for loop in long for each in _inner(site, last, loop)]
-    if (
-        inner
-        and len(inner) == len(long)
-        and not (kernel.sharing.atomics or kernel.sharing.lastprivate)
-    ):
-        return replace(kernel, inner=tuple(inner))
-    return replace(kernel, grid=replace(kernel.grid, simd=_allows_simd(kernel.sharing)))
+    inner, sharing = [each for loop in long for each in _inner(site, last, loop)], kernel.sharing
+    is_plain = not (kernel.sliced or sharing.atomics or sharing.lastprivate)
+    if inner and len(inner) == len(long) and is_plain:
+        granted = {*site.loop.judgement.assumes, *kernel.assumes}
+        more = (
+            text for each in inner for text in each.loop.judgement.assumes if text not in granted
+        )
+        return replace(kernel, inner=tuple(inner), assumes=(*kernel.assumes, *more))
+    if not _allows_simd(sharing):
+        return kernel
+    if site.model is PortModel.TARGET:
+        # Otherwise `simd` would copy each index back to the host.
+        declared = (
+            s.variable for s in statements_in(kernel.statements) if isinstance(s, ir.Declare)
+        )
+        known = {*declared, *sharing.private, *sharing.lastprivate}
+        known -= {site.loop.index_variable} if kernel.header and not sharing.lastprivate else set()
+        indices = (index for index in kernel.grid.indices if index not in known)
+        sharing = replace(sharing, private=tuple(dict.fromkeys((*indices, *sharing.private))))
+    return replace(kernel, grid=replace(kernel.grid, simd=True), sharing=sharing)
 
 
 def _allows_simd(sharing: Sharing) -> bool:
@@ -43,7 +56,7 @@ def _allows_simd(sharing: Sharing) -> bool:
 def _inner(site: LoopSite, outer: JudgedLoop, loop: JudgedLoop) -> Iterator[InnerLoop]:
     accesses = list(array_accesses(loop, within=site.loop))
     walks = sum(contiguous_over(access, (outer, loop)) is loop for access in accesses)
-    is_granted = set(loop.judgement.assumes) <= set(site.loop.judgement.assumes)
+    is_granted = set(loop.judgement.assumes) <= set(site.loop.judgement.assumes) or site.job.assume
     if not (loop.parallel and is_granted and can_join(outer, loop) and 2 * walks > len(accesses)):
         return
     own = replace(site, loop=loop)

@@ -25,7 +25,7 @@ class Wanted:
     named: bool = False
     """The user asked for this very loop."""
     loses_alone: bool = field(default=False, compare=False)
-    """By the plan's model, copying its arrays at each launch takes longer than the host's loop."""
+    """By the plan's model, it may gain little if it copies its arrays at each launch."""
 
 
 @dataclass(frozen=True, slots=True, order=True)

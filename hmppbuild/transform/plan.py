@@ -71,6 +71,8 @@ class DataClause:
     """The one with which its name begins."""
     holder: bool = False
     """It is a record, and later clauses' storage is reached through it."""
+    rows: Direction | None = None
+    """For a table of row pointers: how its rows are used. Only a data region can move those."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +161,22 @@ class InnerLoop(NamedTuple):
     sharing: Sharing
 
 
+class ArrayReduction(NamedTuple):
+    """A call of `sum`, `maxval` or the like."""
+
+    name: str
+    total: ir.Name
+    """Takes the result. Its span is the call's."""
+
+
+class ArrayLoops(NamedTuple):
+    """How an array assignment or a reduction is written out as the loops of its grid."""
+
+    operands: tuple[ir.Place, ...]
+    """An element of each array, with the span of the array's text."""
+    reduction: ArrayReduction | None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class PlannedKernel:
     """One compile of a loop nest or an array statement that is to run in parallel."""
@@ -167,7 +185,7 @@ class PlannedKernel:
     function: AnalysedFunction
     loop: JudgedLoop
     grid: Grid | None
-    """None for an array statement, whose loops the compiler makes."""
+    """None for an array statement whose loops the compiler makes."""
     sharing: Sharing = Sharing()
     data: tuple[DataClause, ...] = ()
     globals_used: tuple[tuple[ir.Variable, bool], ...] = ()
@@ -182,6 +200,11 @@ class PlannedKernel:
     assumes: tuple[str, ...] = ()
     """Clauses for a comment, each of which the user has accepted by `--assume`."""
     inner: tuple[InnerLoop, ...] = ()
+    written_out: ArrayLoops | None = None
+    sliced: tuple[ir.Variable, ...] = ()
+    """The private arrays of which each iteration gets a slice of a larger one."""
+    assertions: tuple[ir.Span, ...] = ()
+    """The uses of `assert` that are taken out, as a device cannot run them."""
     removals: tuple[Removal, ...] = ()
     """The user's directives for the host's threads that it stands in for."""
 

@@ -47,6 +47,12 @@ def has_known_shape(type_: ir.Type) -> bool:
     return not isinstance(type_, ir.ArrayType) or type_.extent is not None or type_.descriptor
 
 
+def is_fixed_size(type_: ir.Type) -> bool:
+    return not isinstance(type_, ir.ArrayType) or (
+        isinstance(type_.extent, ir.Integer) and is_fixed_size(type_.element)
+    )
+
+
 def is_strided(variable: ir.Variable) -> bool:
     """Whether it is an array, or points to one, that may have gaps between its elements."""
     type_ = getattr(variable.type, "target", variable.type)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from hmppbuild import ir
-from hmppbuild.analysis.access_strides import stride_over
+from hmppbuild.analysis.access_strides import moves_with, stride_over
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.symbolic.addresses import RootKind, size_of
@@ -47,12 +47,12 @@ def reductions_of(site: LoopSite) -> Reductions:
             found.enclosures.append(enclosure)
             found.needs_iteration |= may_not_exist(site, element)
             section = ir.Section(site.name(enclosure.locals[0].variable))
-        elif sum(other.clause.variable == name for other in groups) > 1:
-            cause = f"no one clause can name the parts of `{name}` that it reduces"
-            raise Refusal(cause, USE_A_SCALAR)
         else:
             atomics = _atomics(site, group)
             try:
+                if sum(other.clause.variable == name for other in groups) > 1:
+                    cause = f"no one clause can name the parts of `{name}` that it reduces"
+                    raise Refusal(cause, USE_A_SCALAR)
                 section, premises = _section(site, group, element)
                 if premises and atomics:
                     raise Refusal("atomic updates need no premise")
@@ -153,9 +153,9 @@ def _touched(site: LoopSite, base: ir.Name) -> tuple[ir.Section, list[str]]:
 
 
 def _atomics(site: LoopSite, group: Accumulation) -> list[ir.Assign]:
-    """Only for scattered updates, as of a histogram. Threads would queue up for any others."""
+    """Only for scattered updates, as of a histogram or of pairs. Threads would queue for others."""
     writes = [access for access in group.accesses if access.write]
-    if site.model is PortModel.HMPP or not all(_scatters(site, write) for write in writes):
+    if site.model is PortModel.HMPP or not _scatters(site, writes):
         return []
     places = {write.place.span for write in writes if write.place}
     body = statements_in(site.loop.loop.body)
@@ -166,9 +166,14 @@ def _atomics(site: LoopSite, group: Accumulation) -> list[ir.Assign]:
     )
 
 
-def _scatters(site: LoopSite, write: Access) -> bool:
-    is_own = write.via is None and bool(write.address.subscripts)
-    return is_own and stride_over(write, site.loop.record.frame) is None
+def _scatters(site: LoopSite, writes: list[Access]) -> bool:
+    """Whether data chooses the elements, or some are each iteration's own."""
+    if not all(write.via is None and write.address.subscripts for write in writes):
+        return False
+    frame = site.loop.record.frame
+    return any(
+        stride_over(write, frame) is None or moves_with(write, frame) for write in writes
+    ) and (len({write.address for write in writes}) > 1 or stride_over(writes[0], frame) is None)
 
 
 def _is_atomic(site: LoopSite, update: ir.Assign, operator: str) -> bool:

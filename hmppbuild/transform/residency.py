@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.memory_objects import Location
+from hmppbuild.analysis.ipa.row_tables import rows_of
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.analysis.uses import uses_of
@@ -34,11 +35,19 @@ def _launch(study: ProgramQueries, kernel: PlannedKernel, declared: set[ir.Varia
     arrays: list[KernelArray] = []
     pinned = set[Location]().union(*(storage(point.function, ir.Name(v, span)) for v in declared))
     for clause in kernel.data:
+        if clause.rows and (rows := rows_of(clause.section.array)):
+            found = array_locations(study, point.function, rows)
+            arrays.append(KernelArray(rows, found, clause.rows is not Direction.IN))
         if clause.variable.storage is not ir.Storage.TEMPORARY:
             found = array_locations(study, point.function, clause.section.array)
             if _is_array(clause) and clause.variable not in declared:
                 arrays.append(
-                    KernelArray(clause.section.array, found, clause.direction is not Direction.IN)
+                    KernelArray(
+                        clause.section.array,
+                        found,
+                        clause.direction is not Direction.IN,
+                        bool(clause.rows),
+                    )
                 )
             else:
                 pinned |= found

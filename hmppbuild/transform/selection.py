@@ -4,7 +4,7 @@ For a device, the hot loops bring along every parallel loop of their time step t
 same arrays. A cheap loop that stayed on the host would cost two copies of a whole array.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
@@ -30,6 +30,7 @@ from hmppbuild.transform.residency import data_plan
 from hmppbuild.transform.site import LoopSite, PatchJob
 
 PlannedNest = tuple[PlannedKernel, ...]
+_HOTTEST = 3
 
 
 def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
@@ -47,13 +48,11 @@ def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
     plan = _plan_of(job, selector, selector.outermost())
     if not job.model.offloads:
         return plan
-    plan = replace(plan, data=data_plan(job, plan))
-    if not is_named and selector.drop_losers(
-        plan, {each for each in wanted if not each.loses_alone}
-    ):
-        plan = _plan_of(job, selector, selector.outermost())
+    while True:
         plan = replace(plan, data=data_plan(job, plan))
-    return plan
+        if not (selector.drop_unmet(plan) or (not is_named and selector.drop_losers(plan, wanted))):
+            return plan
+        plan = _plan_of(job, selector, selector.outermost())
 
 
 def _plan_of(job: PatchJob, selector: "_Selector", nests: tuple[PlannedNest, ...]) -> OffloadPlan:
@@ -72,6 +71,10 @@ class _Selector:
         """Each with one kernel for each compile. Empty if it was not taken."""
         self._refused: list[tuple[Wanted, Refusal, list[LoopSite]]] = []
         self._remarks: list[Note] = []
+        self._hot: list[Wanted] = []
+        """The first few of the plan's loops."""
+        self._is_narrow = False
+        """The hottest loop has too few iterations."""
 
     def consider(self, wanted: Wanted, *, goes_inside: bool = True) -> PlannedNest:
         key = self._job.editor.real_path(wanted.file), wanted.line, wanted.column
@@ -89,7 +92,8 @@ class _Selector:
         except Refusal as refusal:
             self._refused.append((wanted, refusal, sites))
             is_left = isinstance(refusal, AlreadyHasDirective) and not self._job.model.offloads
-            if goes_inside and sites and not (wanted.named or is_left) and is_accepted(sites[0]):
+            is_open = sites and (is_accepted(sites[0]) or self._job.model.offloads)
+            if goes_inside and is_open and not (wanted.named or is_left):
                 self._consider_all(heavy_nests_under(sites[0]))
         else:
             self._nests[key] = kernels
@@ -112,60 +116,82 @@ class _Selector:
                 check_width(sites[0])
             except Refusal as refusal:
                 self._refused.append((each, refusal, sites))
+                self._is_narrow |= each == wanted[0]
             else:
+                self._hot += [each] * (len(self._hot) < _HOTTEST)
                 self.consider(each)
                 hot += (point_of(study, site.studied, site.loop) for site in sites)
         drivers = time_loops_over(study, hot) if hot else []
         arrays: set[Location] = set()
 
-        def takes(function: FunctionId, loop: ir.Loop) -> bool:
-            point = ProgramPoint(function, study.order.body(function).position_of(loop))
-            if not any_overlap(self._arrays_at(point), frozenset(arrays)):
+        def takes(point: ProgramPoint, passed: Sequence[ProgramPoint]) -> bool:
+            touched = [
+                cell for cell in self._arrays_at(point) if any_overlap([cell], frozenset(arrays))
+            ]
+            if not touched or (loop := self._loop_at(point)).driver:
                 return False
-            judged = next(x for x in study.function(*function).loops() if x.loop == loop)
-            return not judged.driver and bool(self.consider(_wanted(loop), goes_inside=False))
+            # A launch for each row or box of one array would take longer than copying it.
+            is_row = not loop.children and all(study.order.is_unique(c.object) for c in touched)
+            if is_row and point not in self._points() and any(map(self._is_long, passed)):
+                return False
+            return bool(self.consider(_wanted(loop.loop), goes_inside=False))
 
-        while (
-            new := {cell for point in (*hot, *self._points()) for cell in self._arrays_at(point)}
-            - arrays
-        ):
+        while new := {cell for point in self._points() for cell in self._arrays_at(point)} - arrays:
             arrays |= new
             loops_under(study.order, drivers, takes)
 
+    def _loop_at(self, point: ProgramPoint) -> JudgedLoop:
+        loop = self._study.order.statement(point)
+        return next(x for x in self._study.function(*point.function).loops() if x.loop == loop)
+
+    def _is_long(self, point: ProgramPoint) -> bool:
+        loop = self._loop_at(point)
+        return bool(loop.recorded) and not (loop.driver or loop.short)
+
     def _points(self) -> list[ProgramPoint]:
-        return [point_of(self._study, kernel.function, kernel.loop) for kernel in self._kernels()]
+        return self._points_of(tuple(self._kernels()))
 
     def _arrays_at(self, loop: ProgramPoint) -> Locations:
         return self._job.whole.remembered(estimated_launch, self._study, loop).locations
 
-    def drop_losers(self, plan: OffloadPlan, gainers: Collection[Wanted]) -> bool:
-        """Leave out the kernels that copy their arrays and gain too little. Tell whether any did.
+    def drop_unmet(self, plan: OffloadPlan) -> bool:
+        """Refuse the kernels that a table of row pointers would not reach. Tell whether any was."""
+        causes = dict(plan.data.unmet)
+        for key, nest in self._nests.items():
+            if cause := next(filter(None, map(causes.get, self._points_of(nest))), None):
+                refusal = Refusal(
+                    f"no data region can hold its table of row pointers: {cause}",
+                    "Use one block for all rows.",
+                )
+                self._refused.append((_wanted(nest[0].loop.loop), refusal, []))
+                self._nests[key] = ()
+        return bool(causes)
+
+    def drop_losers(self, plan: OffloadPlan, wanted: Sequence[Wanted]) -> bool:
+        """Leave out the kernels whose copies would outweigh their gain. Tell whether any did.
 
         If no data stays on the device at all, the caller's data region may be yet to come.
         """
-        losers = []
+        gainers, losers = {each for each in wanted if not each.loses_alone}, set()
         for key, nest in self._nests.items():
-            points = [point_of(self._study, kernel.function, kernel.loop) for kernel in nest]
-            is_served = not plan.data.served.isdisjoint(points)
-            if (
-                nest
-                and plan.data.regions
-                and not (is_served or _wanted(nest[0].loop.loop) in gainers)
-            ):
-                losers.append(key)
-        kept = {
-            each
-            for key, nest in self._nests.items()
-            if key not in losers
-            for k in nest
-            for each in k.removals
-        }
-        dropped = [key for key in losers if kept.isdisjoint(self._nests[key][0].removals)]
+            points, place = self._points_of(nest), nest and _wanted(nest[0].loop.loop)
+            is_alone = plan.data.served.isdisjoint(points) and (
+                plan.data.regions or self._is_narrow
+            )
+            hinders = not plan.data.hindering.isdisjoint(points) and place not in self._hot
+            if nest and ((is_alone and place not in gainers) or hinders):
+                losers.add(key)
+        kept = (kernel for key, nest in self._nests.items() if key not in losers for kernel in nest)
+        removed = {each for kernel in kept for each in kernel.removals}
+        dropped = [key for key in losers if removed.isdisjoint(self._nests[key][0].removals)]
         for key in dropped:
             loop, self._nests[key] = self._nests[key][0].loop.loop, ()
             text = "left on the host: copying its arrays would take longer than the loop does."
             self._remarks.append(Note(loop.span.file, loop.span.line, text))
         return bool(dropped)
+
+    def _points_of(self, nest: PlannedNest) -> list[ProgramPoint]:
+        return [point_of(self._study, kernel.function, kernel.loop) for kernel in nest]
 
     def take_neighbours(self) -> None:
         """The other loops of a parallel region that goes would be left with one thread."""
@@ -217,7 +243,7 @@ class _Selector:
             for other in (kernel for kernel in called if kernel not in nest):
                 if starts_within(span, outer := other.loop.loop.span) or functions & called[other]:
                     text = f"left as it is: it runs inside the patched loop at {place_of(outer)}."
-                    self._remarks.append(Note(span.file, span.line, text))
+                    self._remarks += [] if nest[0].removals else [Note(span.file, span.line, text)]
                     break
             else:
                 kept.append(nest)

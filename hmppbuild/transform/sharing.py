@@ -11,10 +11,17 @@ from hmppbuild.transform import counters
 from hmppbuild.transform.headers import LoopHeader
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import Enclosure, Grid, Sharing
-from hmppbuild.transform.program import expressions_in, has_known_shape, is_strided, names_in
+from hmppbuild.transform.program import (
+    expressions_in,
+    has_known_shape,
+    is_fixed_size,
+    is_strided,
+    names_in,
+)
 from hmppbuild.transform.reductions import LARGEST_COPY, reductions_of
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.work_arrays import unsized
 
 _USE_A_LOCAL = "Use a local variable of its own in the loop."
 
@@ -98,11 +105,9 @@ def _check_copies(site: LoopSite) -> None:
     copied = {root.variable for root in judgement.copied if root.variable and not root.temporary}
     for variable in _by_name(copied):
         _check_copy(variable)
-    if site.model.offloads:
-        body = statements_in(site.loop.loop.body)
-        copied |= {each.variable for each in body if isinstance(each, ir.Declare)}
-        for variable in _by_name(copied):
-            check_fixed_size(variable)
+    for each in statements_in(site.loop.loop.body) if site.model.offloads else ():
+        if isinstance(each, ir.Declare) and not is_fixed_size(each.variable.type):
+            raise unsized(each.variable)
 
 
 def _check_copy(variable: ir.Variable) -> None:
@@ -119,17 +124,3 @@ def _check_copy(variable: ir.Variable) -> None:
         raise Refusal(
             f"{need}, which may overflow its stack", "Make it smaller, or allocate it in the loop."
         )
-
-
-def check_fixed_size(variable: ir.Variable) -> None:
-    """Refuse an array that a thread of a device could not make for itself."""
-    type_ = variable.type
-    while isinstance(type_, ir.ArrayType):
-        if not isinstance(type_.extent, ir.Integer):
-            is_ours = variable.storage is ir.Storage.TEMPORARY
-            what = "a temporary array" if is_ours else f"`{variable.name}`"
-            raise Refusal(
-                f"each thread needs its own copy of {what}, whose size is no constant",
-                "Give it a constant size, or one more dimension for the loop's index.",
-            )
-        type_ = type_.element

@@ -1,15 +1,16 @@
 """One compile of a loop, with all that is needed to plan its kernel."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
+from hmppbuild.analysis.ipa.call_graph import FunctionId, closure
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.ir.source import starts_within
-from hmppbuild.ir.walk import statements_in, variables_in
+from hmppbuild.ir.walk import live_statements, statements_in, variables_in
 from hmppbuild.transform.data_region.model import DataWriter
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import PlannedKernel
@@ -82,8 +83,19 @@ class LoopSite:
     def callees(self) -> list[Definition]:
         """All the functions that it may run, at any depth."""
         study = self.job.study
-        called = study.program.called_from(self.definition.unit_id, (self.loop.loop,))
-        return [study.definition(*callee) for callee in called]
+
+        def called(unit_id: str, block: ir.Block) -> Iterator[FunctionId]:
+            keys = (getattr(each, "callee", None) for each in live_statements(block))
+            return (
+                f
+                for key in keys
+                if isinstance(key, str)
+                for f in study.program.definitions(unit_id, key)
+            )
+
+        first = called(self.definition.unit_id, (self.loop.loop,))
+        found = closure(first, lambda f: called(f[0], study.definition(*f).function.body))
+        return [study.definition(*callee) for callee in found]
 
     def sees(self, variable: ir.Variable) -> bool:
         """Whether a variable's name means it just before the loop."""

@@ -98,7 +98,9 @@ class LibraryCallRunner:
         layout, address = self._layout, start.address
         element, type_ = ir.scalar_of(address.type), address.type
         # A Fortran section that may have gaps is copied whole, whatever the count.
-        if start.axes or (isinstance(type_, ir.ArrayType) and type_.strided):
+        # Data regions hold no such array, so their updates need not care.
+        is_strided = isinstance(type_, ir.ArrayType) and type_.strided
+        if start.axes or (is_strided and self._machine.aim is not Mode.ESTIMATES):
             return layout.elements(start)
         if address.root.temporary or (size == BufferSize() and type_ is element):
             return layout.elements(start)

@@ -116,7 +116,11 @@ class NumberedBody:
 
         Those are taken to handle an allocation that failed.
         """
-        yield from self.around(position)
+        for outer, block in self.around(position):
+            is_start = block == 0 and isinstance(
+                getattr(self.statements[outer], "control", 0), ir.Tested
+            )
+            yield from () if is_start else [(outer, block)]
         for source, target in self.jumps.items():
             if source < position < target:
                 tests = (self.statements[outer] for outer, _ in self.around(source))

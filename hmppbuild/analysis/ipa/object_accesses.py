@@ -105,10 +105,11 @@ class ObjectAccesses:
                 targets = points_to.targets(point.function, argument)
                 if parameter.deep:
                     targets |= points_to.exposed
+                frees = known.frees == position
                 for kind, happens in (
-                    (AccessKind.READ, parameter.reads),
-                    (AccessKind.WRITE, parameter.writes),
-                    (AccessKind.FREE, known.frees == position),
+                    (AccessKind.READ, parameter.reads and (known.allocation or not frees)),
+                    (AccessKind.WRITE, parameter.writes and not frees),
+                    (AccessKind.FREE, frees),
                 ):
                     if happens:
                         yield ObjectAccess(point, kind, targets, argument=position)

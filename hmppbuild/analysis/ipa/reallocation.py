@@ -7,6 +7,7 @@ from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
 from hmppbuild.analysis.ipa.object_accesses import AccessKind, ObjectAccesses
 from hmppbuild.analysis.ipa.settled_values import SettledValues, canonical
 from hmppbuild.ir.arithmetic import total
+from hmppbuild.ir.walk import statements_in, subexpressions
 
 _Shape = tuple[ir.Expression, ...]
 
@@ -29,19 +30,44 @@ def keeps_shape(values: SettledValues, accesses: ObjectAccesses, assignment: Pro
         for point in made:
             reshape = order.statement(point)
             assert isinstance(reshape, ir.Reshape)
+            other = reshape.other or _swept(
+                order.body(point.function).statements[point.position + 1 :]
+            )
             if reshape.bounds:
                 shapes.add(_shape(values, ((b.first, b.last) for b in reshape.bounds), point))
-            elif reshape.other and _is_fixed(reshape.other.type):
-                shapes.add(_shape(values, _bounds(reshape.other.type), point))
-            elif isinstance(reshape.other, ir.Name | ir.Member) and _is_allocatable(reshape.other):
-                others = points_to.storage(point.function, reshape.other)
-                locations += (other for other in others if other not in locations)
+            elif other and _is_fixed(other.type):
+                shapes.add(_shape(values, _bounds(other.type), point))
+            elif isinstance(other, ir.Name | ir.Member) and _is_allocatable(other):
+                others = points_to.storage(point.function, other)
+                locations += (each for each in others if each not in locations)
             else:
                 return False
         is_allocated = any(not getattr(order.statement(p), "keeps_values", 0) for p in made)
         if location.is_foreign or (location in targets and not is_allocated):
             return False
     return len(shapes) == 1 and None not in shapes
+
+
+def _swept(following: list[ir.Statement]) -> ir.Place | None:
+    """A whole array on the right of an assignment, whose shape the value therefore has."""
+    loop = following[0] if following else None
+    stores = (
+        (each for each in statements_in(loop.body) if isinstance(each, ir.Assign))
+        if isinstance(loop, ir.Loop)
+        else ()
+    )
+    for part in (part for each in stores for part in subexpressions(each.value)):
+        array = part
+        while isinstance(array, ir.Index):
+            array = array.array
+        # An operand's span covers its subscripts, if it is written with any.
+        if (
+            isinstance(part, ir.Index)
+            and isinstance(array, ir.Name | ir.Member)
+            and part.span == array.span
+        ):
+            return array
+    return None
 
 
 def _is_allocatable(array: ir.Name | ir.Member) -> bool:

@@ -1,5 +1,6 @@
 """Chooses the section that a data clause should map of one block of storage."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from hmppbuild.analysis.sections.bounds import IrregularError
 from hmppbuild.analysis.sections.comparisons import substituted
 from hmppbuild.analysis.sections.hulls import Hull
 from hmppbuild.analysis.sections.lifting import is_unsafe
-from hmppbuild.analysis.sections.model import Basis, Part
+from hmppbuild.analysis.sections.model import Basis, Extent, Part
 from hmppbuild.analysis.sections.must_write import Box, exposed_reads, fills
 from hmppbuild.analysis.sections.named_constants import ALL_CONSTANTS, SIZES_ONLY
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion
@@ -62,25 +63,23 @@ class Chooser:
             return self._scene.hull(self._storage, self.shape, dimension)
         return None
 
-    def choose(self, *, whole: bool = False) -> Chosen:
-        """With `whole`, prefer all of the storage to the part that is touched."""
+    def choose(self, size: Extent = Extent.PLAIN) -> Chosen:
         touched = self._touched()
-        size = self._bytes(touched) if touched and not self._storage.root.varies else None
-        shown = Chosen(touched=self._shown(touched), bytes=size)
+        count = self._bytes(touched) if touched and not self._storage.root.varies else None
+        shown = Chosen(touched=self._shown(touched), bytes=count)
         if cause := self.obstacle():
             return replace(shown, cause=cause)
         hull = self.hulls[0] if self.hulls else None
-        exact = self._from_subscripts if hull and hull.tight else Chosen
-        ways = (
-            [self._declared, self._allocated, exact]
-            if whole
-            else [exact, self._declared, self._allocated]
-        )
+        ways: list[Callable[[], Chosen]] = [self._declared, self._allocated]
+        if hull and hull.tight:
+            ways.insert(
+                len(ways) if size is Extent.WHOLE else 0, partial(self._from_subscripts, size)
+            )
         for way in (*ways, self._as_promised, self._from_subscripts):
             with suppress(UnnamedError, LimitError):
                 if (chosen := way()).section:
                     for_reader = chosen.touched or shown.touched
-                    return replace(chosen, touched=for_reader, bytes=chosen.bytes or size)
+                    return replace(chosen, touched=for_reader, bytes=chosen.bytes or count)
         return replace(shown, cause=self._why_unknown())
 
     def obstacle(self) -> str | None:
@@ -139,7 +138,7 @@ class Chooser:
             ir.Section(storage.place), None, Basis.DECLARATION, None, size, (), overwritten
         )
 
-    def _from_subscripts(self) -> Chosen:
+    def _from_subscripts(self, size: Extent = Extent.PLAIN) -> Chosen:
         if not self.hulls or not (hull := self.hulls[0]):
             return Chosen()
         box, when = self._contiguous(hull), self._needed(hull)
@@ -147,7 +146,7 @@ class Chooser:
         declared = self._declared()
         if declared.section and (box == self._whole() and when is TRUE):
             return replace(declared, overwritten=overwritten or declared.overwritten)
-        if declared.section and self._language.has_array_descriptors:
+        if declared.section and self._language.has_array_descriptors and size is not Extent.TIGHT:
             # A whole array is the plainer, and what every compiler maps well.
             slab = len(box) > 1 and box[0][1] == ONE
             part = self._storage.path or self._storage.root.source

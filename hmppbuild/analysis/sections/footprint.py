@@ -16,7 +16,14 @@ from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.aliases import aliases_in
 from hmppbuild.analysis.sections.choice import Chooser, Chosen
-from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint, Part, Scalar
+from hmppbuild.analysis.sections.model import (
+    ArrayFootprint,
+    Direction,
+    Extent,
+    Footprint,
+    Part,
+    Scalar,
+)
 from hmppbuild.analysis.sections.named_constants import ALL_CONSTANTS, SIZES_ONLY
 from hmppbuild.analysis.sections.outline import Depth
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion, scene_of
@@ -28,11 +35,14 @@ from hmppbuild.ir.unparse import data_item
 
 
 def footprint_of(
-    studied: AnalysedFunction, loop: JudgedLoop, study: ProgramQueries | None = None
+    studied: AnalysedFunction,
+    loop: JudgedLoop,
+    study: ProgramQueries | None = None,
+    size: Extent = Extent.PLAIN,
 ) -> Footprint:
     """Leave out what the loop's clauses make private. With `study`, callers are asked for sizes."""
     private = loop.judgement.clauses.private
-    return _footprint(studied, lambda: scene_of(studied, loop, study), private)
+    return _footprint(studied, lambda: scene_of(studied, loop, study), private, size)
 
 
 def footprint_of_block(
@@ -40,24 +50,23 @@ def footprint_of_block(
     block: ir.Block,
     study: ProgramQueries | None = None,
     *,
-    whole: bool = False,
+    size: Extent = Extent.PLAIN,
     parts: bool = False,
 ) -> Footprint:
     """`block` is consecutive statements of the function, or all its body.
 
-    With `whole`, a section is all of an array or an allocation wherever its size is known.
     With `parts`, the arrays' `reads` and `writes` are worked out too.
     """
     history = ReachingDefinitions(studied.definition, studied.callees)
     execute = partial(OutlinedRegion, history, block, study, depth=Depth(aborts=parts))
-    return _footprint(studied, execute, (), whole, parts)
+    return _footprint(studied, execute, (), size, parts)
 
 
 def _footprint(
     studied: AnalysedFunction,
     execute: Callable[[], OutlinedRegion],
     private: Collection[str],
-    whole: bool = False,
+    size: Extent = Extent.PLAIN,
     parts: bool = False,
 ) -> Footprint:
     if failure := studied.definition.function.failure:
@@ -68,7 +77,7 @@ def _footprint(
         return Footprint(gaps=(str(limit),))
     gaps, aliases = tuple(dict.fromkeys(gaps_of(scene))), aliases_in(studied, scene)
     storages = [each for each in scene.storages if each.name not in private]
-    arrays = {each: _array(scene, each, whole, sure=not gaps) for each in storages}
+    arrays = {each: _array(scene, each, size, sure=not gaps) for each in storages}
     for storage in storages if parts and not gaps else ():
         reads, writes = (_parts(scene, storage, write) for write in (False, True))
         arrays[storage] = replace(arrays[storage], reads=reads, writes=writes)
@@ -106,11 +115,13 @@ def _symbolic(
             yield other, same
 
 
-def _with_names(scene: OutlinedRegion, storage: StorageBlock, whole: bool, plain: Chosen) -> Chosen:
+def _with_names(
+    scene: OutlinedRegion, storage: StorageBlock, size: Extent, plain: Chosen
+) -> Chosen:
     if plain.section and not (plain.section.ranges or plain.overwritten):
         return plain
     for other, same in _symbolic(scene, storage):
-        named = Chooser(other, same).choose(whole=whole)
+        named = Chooser(other, same).choose(size)
         if not plain.section:
             return replace(plain, touched=named.touched or plain.touched)
         if named.section and len(named.assumes) <= len(plain.assumes):
@@ -127,9 +138,11 @@ def _parts(scene: OutlinedRegion, storage: StorageBlock, write: bool) -> tuple[P
     return plain
 
 
-def _array(scene: OutlinedRegion, storage: StorageBlock, whole: bool, sure: bool) -> ArrayFootprint:
+def _array(
+    scene: OutlinedRegion, storage: StorageBlock, size: Extent, sure: bool
+) -> ArrayFootprint:
     chooser = Chooser(scene, storage)
-    chosen = _with_names(scene, storage, whole, chooser.choose(whole=whole))
+    chosen = _with_names(scene, storage, size, chooser.choose(size))
     direction = Direction.IN
     if any(access.write for access in storage.accesses):
         direction = Direction.OUT if chosen.overwritten and sure else Direction.INOUT

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from itertools import islice
 
 from hmppbuild import ir
+from hmppbuild.analysis.ipa.visible_places import EVERY
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions, mentioned_in
 from hmppbuild.analysis.sections.comparisons import Reasoner, is_intricate, unwrapped_sizes
 from hmppbuild.analysis.sections.outline import NOWHERE, Isolated
@@ -19,7 +20,6 @@ from hmppbuild.ir.walk import parts_of, subexpressions
 
 Steps = Sequence[Subscript | Field]
 _MOST_PARTS = 120
-_ANY_SUBSCRIPT = ir.Arbitrary((), ir.LONG)
 
 
 def loaded_from(atom: Atom) -> Address | None:
@@ -222,7 +222,7 @@ class Lifter:
         except UnnamedError:
             if not loosely:
                 raise
-            return _ANY_SUBSCRIPT
+            return EVERY
 
 
 def _without_floor(poly: Poly) -> Poly:

@@ -15,6 +15,15 @@ class Direction(Enum):
     INOUT = "inout"
 
 
+class Extent(Enum):
+    """How much of an array a section should be, where there is a choice."""
+
+    PLAIN = "plain"
+    """What is touched, or in Fortran all of an array, which is easier to read."""
+    TIGHT = "tight"
+    WHOLE = "whole"
+
+
 class Basis(Enum):
     """What an extent is known from."""
 

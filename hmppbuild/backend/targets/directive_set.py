@@ -44,6 +44,10 @@ class DirectiveSet(ABC):
         """The construct of an `InnerLoop`."""
 
     @abstractmethod
+    def single_thread(self, present: Sequence[str]) -> Line:
+        """Run one statement on the device, with sections that are there already."""
+
+    @abstractmethod
     def array_construct(self) -> str:
         """The construct around an array statement."""
 
@@ -52,8 +56,13 @@ class DirectiveSet(ABC):
         """Give a static variable a lasting copy on the device."""
 
     def kernel(
-        self, kernel: PlannedKernel, data: Sequence[DataClause], printer: SourcePrinter
+        self,
+        kernel: PlannedKernel,
+        data: Sequence[DataClause],
+        printer: SourcePrinter,
+        scratch: Iterable[str] = (),
     ) -> Brackets:
+        """`scratch` are arrays that it needs on the device alone."""
         moved: Moved = [(printer.item(clause.section), clause.direction) for clause in data]
         if not kernel.grid:
             words = self.array_construct(), *self.data_clauses(moved)
@@ -62,7 +71,7 @@ class DirectiveSet(ABC):
         outer, moved = self.held_apart(moved, holders)
         head = self.loop_construct(kernel, kernel.grid, printer.is_c)
         clauses = *sharing_clauses(kernel.sharing, printer), *self.data_clauses(moved)
-        return [*outer, self.construct(*head, *clauses)], []
+        return [*outer, self.construct(*head, *clauses, *listed(self.allocating, scratch))], []
 
     def construct(self, *words: str) -> Line:
         return Line(LineKind.CONSTRUCT, " ".join((self.sentinel, *words)))

@@ -7,7 +7,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.backend.lines import Line
 from hmppbuild.backend.printer import SourcePrinter, code
-from hmppbuild.backend.targets.directive_set import DirectiveSet, Moved
+from hmppbuild.backend.targets.directive_set import DirectiveSet, Moved, listed
 from hmppbuild.transform.plan import Grid, PlannedKernel
 
 
@@ -31,6 +31,9 @@ class OpenACC(DirectiveSet):
 
     def inner_construct(self, is_c: bool) -> str:
         return "loop vector"
+
+    def single_thread(self, present: Sequence[str]) -> Line:
+        return self.construct("serial", *listed("present(", present))
 
     def array_construct(self) -> str:
         return "kernels"

@@ -1,11 +1,12 @@
 """OpenMP's directives, for the host's threads and for a device."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from hmppbuild import ir
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.backend.lines import Line
-from hmppbuild.backend.targets.directive_set import DirectiveSet
+from hmppbuild.backend.targets.directive_set import DirectiveSet, listed
 from hmppbuild.transform.plan import Grid, PlannedKernel
 
 
@@ -32,6 +33,9 @@ class OpenMP(DirectiveSet):
 
     def inner_construct(self, is_c: bool) -> str:
         return f"parallel {'for' if is_c else 'do'} simd"
+
+    def single_thread(self, present: Sequence[str]) -> Line:
+        return self.construct("target", *listed(self.allocating, present))
 
     def array_construct(self) -> str:
         return "parallel workshare"

@@ -55,6 +55,11 @@ class LaunchIndex:
         return list({each: None for array in arrays for each in sorted(array.locations, key=repr)})
 
     @cached_property
+    def tables(self) -> Locations:
+        arrays = (array for launch in self.all for array in launch.arrays)
+        return frozenset().union(*(array.locations for array in arrays if array.is_table))
+
+    @cached_property
     def routines(self) -> set[FunctionId]:
         """The functions that kernels call."""
         return set(self._order.called_by(self._at))
@@ -98,21 +103,35 @@ def time_loops_over(study: ProgramQueries, kernels: Iterable[ProgramPoint]) -> l
 def loops_under(
     order: ExecutionOrder,
     drivers: Iterable[ProgramPoint],
-    takes: Callable[[FunctionId, ir.Loop], bool],
+    takes: Callable[[ProgramPoint, Sequence[ProgramPoint]], bool],
 ) -> list[ProgramPoint]:
-    """The outermost loops that a test takes, of those that may run during some others."""
-    pending = [(f, range(n + 1, order.body(f).ends[n])) for f, n in drivers]
+    """The outermost loops that a test takes, of those that may run during some others.
+
+    The test is also told the loops that it has passed over on one way there.
+    """
     found: dict[ProgramPoint, None] = {}
+    pending = [
+        (f, range(n + 1, order.body(f).ends[n]), tuple[ProgramPoint, ...]()) for f, n in drivers
+    ]
     entered = set()
-    for function, positions in pending:
+    for function, positions, above in pending:
         body, resume = order.body(function), 0
         for position in (n for n in positions if n >= resume):
-            point, statement = ProgramPoint(function, position), body.statements[position]
-            if isinstance(statement, ir.Loop) and takes(function, statement):
+            point = ProgramPoint(function, position)
+            is_loop = isinstance(body.statements[position], ir.Loop)
+            if not (is_loop or order.callees(point)):
+                continue
+            outer = (
+                n
+                for n, _ in body.around(position)
+                if n in positions and isinstance(body.statements[n], ir.Loop)
+            )
+            passed = (*above, *(ProgramPoint(function, n) for n in outer))
+            if is_loop and takes(point, passed):
                 found[point], resume = None, body.ends[position]
             for callee in (each for each in order.callees(point) if each not in entered):
                 entered.add(callee)
-                pending.append((callee, range(len(order.body(callee).statements))))
+                pending.append((callee, range(len(order.body(callee).statements)), passed))
     return list(found)
 
 

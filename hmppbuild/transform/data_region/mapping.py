@@ -1,6 +1,7 @@
 """Whether one array can be mapped around some statements, by which name and in which direction."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from hmppbuild import ir
@@ -14,8 +15,9 @@ from hmppbuild.analysis.ipa.memory_objects import (
 from hmppbuild.analysis.ipa.object_accesses import AccessKind, ObjectAccess
 from hmppbuild.analysis.ipa.partial_views import PartialViews
 from hmppbuild.analysis.ipa.reallocation import keeps_shape
+from hmppbuild.analysis.ipa.row_tables import is_filled, rows_of
 from hmppbuild.analysis.sections.footprint import footprint_of_block
-from hmppbuild.analysis.sections.model import Footprint
+from hmppbuild.analysis.sections.model import Extent, Footprint
 from hmppbuild.transform.data_region.launches import LaunchIndex
 from hmppbuild.transform.data_region.model import DataItem, Mapped
 from hmppbuild.transform.data_region.naming import BlockNames, locators
@@ -56,6 +58,8 @@ class Mapper:
                 raise Refusal(f"the program uses the device itself, at {place_of(directive.span)}")
             self._assumptions(location, stretch)
             items = [(item, ()) for item in self._names.of_block(location, stretch.start)]
+            if location in self._launches.tables:
+                return [self._table(location, [item for item, _ in items], stretch)]
             return [
                 self._mapped(*each, stretch) for each in items or self._hulls(location, stretch)
             ]
@@ -77,6 +81,25 @@ class Mapper:
                 raise Refusal(f"its name is hidden at the jump on line {span.line}")
         return Mapped(
             item, *self._copies(item.locations, stretch), not stretch.keeps(parts), assumes
+        )
+
+    def _table(self, block: Location, names: list[DataItem], stretch: Stretch) -> Mapped:
+        """The rows are named through the table, so that has to stay as it is."""
+        at, table = stretch.start, names[0] if names else None
+        place = rows_of(table.section.array) if table else None
+        if not (
+            table and place and len(table.locations) == 1 and is_filled(self._study, block, at)
+        ):
+            raise Refusal("it is not known to be filled there, or has no one name")
+        rows = self._names.entire(place, at)
+        changed = (write.point in stretch for write in self._study.accesses.writes_to([block]))
+        if not rows or any(changed) or not stretch.keeps(locators(rows.section)[1:]):
+            raise Refusal("its rows change meanwhile, or their length is not known")
+        if any(self._assumptions(location, stretch) for location in rows.locations):
+            raise Refusal("its rows may move")
+        copied_in, copied_out = self._copies(rows.locations, stretch)
+        return replace(
+            self._mapped(table, (), stretch), copied_in=copied_in, copied_out=copied_out, rows=rows
         )
 
     def _assumptions(self, location: Location, stretch: Stretch) -> list[str]:
@@ -158,7 +181,7 @@ class Mapper:
 
     def _footprint_of(self, stretch: Stretch) -> Footprint:
         studied = self._study.function(*stretch.function)
-        return footprint_of_block(studied, stretch.block, self._study, whole=True)
+        return footprint_of_block(studied, stretch.block, self._study, size=Extent.WHOLE)
 
     def _copies(self, locations: Locations, stretch: Stretch) -> tuple[bool, bool]:
         """A copy in is spared if nothing can have set the array, and out if nothing may read it."""

@@ -16,6 +16,8 @@ class KernelArray(NamedTuple):
     place: ir.Place
     locations: Locations
     written: bool
+    is_table: bool = False
+    """It points to rows, which are an array of the kernel's too. It must find both mapped."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,12 @@ class Mapped:
     redirected: bool = False
     """Its name or its extent may mean something else by the end of the region."""
     assumes: tuple[str, ...] = ()
+    rows: DataItem | None = None
+    """Of a table of row pointers. It is they that are copied."""
+
+    @property
+    def locations(self) -> Locations:
+        return self.item.locations | (self.rows.locations if self.rows else frozenset())
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +91,7 @@ class DataRegion:
 
     @property
     def locations(self) -> Locations:
-        return frozenset().union(*(each.item.locations for each in self.mapped))
+        return frozenset().union(*(each.locations for each in self.mapped))
 
 
 class Activity(Enum):
@@ -131,6 +139,10 @@ class DataPlan:
     left_out: tuple[LeftOut, ...] = ()
     served: frozenset[ProgramPoint] = frozenset()
     """The kernels that may find some of their arrays on the device."""
+    unmet: tuple[tuple[ProgramPoint, str], ...] = ()
+    """The kernels that would miss a table of row pointers, each with the cause."""
+    hindering: frozenset[ProgramPoint] = frozenset()
+    """The kernels in a loop whose host code moves whole arrays in each iteration for their sake."""
 
     @property
     def steps(self) -> tuple[DataRegion | Update, ...]:

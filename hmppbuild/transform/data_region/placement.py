@@ -97,7 +97,14 @@ class _Placement:
                     for launch in self._launches.using(region.locations)
                     if launch.point in stretch
                 )
-                return DataPlan(tuple(r for _, r in regions), updates, (*self._left_out(),), served)
+                return DataPlan(
+                    tuple(r for _, r in regions),
+                    updates,
+                    (*self._left_out(regions),),
+                    served,
+                    tuple(self._chooser.unmet.items()),
+                    frozenset(self._hindering),
+                )
             for locations, cause in objections:
                 for placed in regions:
                     for location in placed.region.locations & locations:
@@ -105,7 +112,8 @@ class _Placement:
 
     def _updates(self, regions: Sequence[Placed]) -> tuple[tuple[Update, ...], list[_Objection]]:
         needs = needs_under(self._study, self._launches, regions)
-        mapped = [each.item.locations for placed in regions for each in placed.region.mapped]
+        mapped = [each.locations for placed in regions for each in placed.region.mapped]
+        self._hindering: set[ProgramPoint] = set()
         found: list[Update] = []
         objections: list[_Objection] = []
         for group in alias_groups(
@@ -115,6 +123,7 @@ class _Placement:
                 around = [placed for placed in regions if placed.region.locations & group]
                 planner = UpdatePlanner(self._context, group, own, around)
                 found += planner.plan()
+                self._hindering |= planner.hindering
                 objections += ((n.locations, e.cause) for e in planner.stuck for n in e.needs)
         return _joined(found), objections
 
@@ -135,13 +144,14 @@ class _Placement:
             if any((twin, text) not in texts for twin in matter):
                 yield step.locations, "its file is compiled more than once, and the compiles differ"
 
-    def _left_out(self) -> Iterator[LeftOut]:
+    def _left_out(self, regions: Sequence[Placed]) -> Iterator[LeftOut]:
         """A work array that lives in a callee is not missed."""
         found: dict[LeftOut, None] = {}
         for (loop, location), cause in self._chooser.causes.items():
             owner = location.object.variable and location.object.variable.owner
             called = {key for _, key in self._context.program.stretch([loop]).called}
-            if owner not in called:
+            is_mapped = any(location in r.locations for s, r in regions if s.nodes == (loop,))
+            if loop in self._chooser.time_loops and owner not in called and not is_mapped:
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(
                     (a.place for a in launch.arrays if location in a.locations),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import Reach
-from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint, any_overlap
 from hmppbuild.transform.data_region.launches import LaunchIndex, time_loops_over
 from hmppbuild.transform.data_region.mapping import Mapper
 from hmppbuild.transform.data_region.model import DataRegion, DataWriter, Mapped
@@ -53,7 +53,9 @@ class RegionChooser:
         self._mapped: dict[Stretch, dict[Mapped, None]] = {}
         self._entered: set[tuple[FunctionId, Location]] = set()
         self.causes: dict[tuple[SourceNode, Location], str] = {}
-        """For the arrays that a time loop does not map."""
+        """For the arrays that a single statement does not map."""
+        self.unmet: dict[ProgramPoint, str] = {}
+        """The kernels that may run where a table of theirs is not mapped."""
 
     def _node_at(self, point: ProgramPoint) -> SourceNode:
         node = self._program.tree(point.function)
@@ -69,10 +71,17 @@ class RegionChooser:
             left = self._map([loop], wanted)
             loose = {location: None for location in loose if location not in wanted}
             if not only_time_loops:
-                self._inside(loop, left)
+                # Further in, a kernel's own section of a message's buffer is less to copy.
+                messages = self._program.study.points_to.in_messages
+                self._inside(loop, [each for each in left if not any_overlap([each], messages)])
         for location in () if only_time_loops else loose:
             for function in self._roots(self._reaches[location]):
                 self._function(function, [location])
+        self.unmet = {}
+        for location in sorted(self._launches.tables, key=repr):
+            self._entered.clear()
+            for function in self._roots(self._reaches[location]):
+                self._cover(self._program.tree(function), location)
         return [self._placed(stretch, list(mapped)) for stretch, mapped in self._mapped.items()]
 
     def _roots(self, reach: Reach) -> list[FunctionId]:
@@ -100,6 +109,33 @@ class RegionChooser:
                 repeats = wanted and self._program.is_loop(child) and not self._is_kernel(child)
                 self._inside(child, self._map([child], wanted) if repeats else wanted)
 
+    def _cover(self, node: SourceNode, table: Location) -> None:
+        """Put every launch in a statement under a region that maps a table."""
+        mapping = (
+            s for s, mapped in self._mapped.items() if any(table in m.locations for m in mapped)
+        )
+        if any(node in each.nodes for each in mapping) or not reaches(node, self._reaches[table]):
+            return
+        is_root = node is self._program.tree(node.function)
+        if not is_root and not self._map([node], [table]):
+            return
+        if node.sealed or self._is_kernel(node):
+            inside = (
+                k.point
+                for k in self._launches.using(frozenset([table]))
+                if k.point in self._program.stretch([node])
+            )
+            self.unmet.update(
+                dict.fromkeys(inside, self.causes.get((node, table), "it has no name"))
+            )
+            return
+        for callee in self._program.callees(node):
+            if (callee, table) not in self._entered:
+                self._entered.add((callee, table))
+                self._cover(self._program.tree(callee), table)
+        for child in node.children:
+            self._cover(child, table)
+
     def _is_kernel(self, node: SourceNode) -> bool:
         return any(self._launches.holding(point) for point in node.own_points())
 
@@ -122,13 +158,13 @@ class RegionChooser:
         for location in locations:
             try:
                 mapped = self._mapper.mapped(location, stretch)
-                for each in (other for m in mapped for other in m.item.locations):
+                for each in (other for m in mapped for other in m.locations):
                     if cause := self._bars.get((stretch, each)):
                         raise Refusal(cause)
                 self._writer.written(self._placed(stretch, mapped).region)
             except Refusal as refusal:
                 left.append(location)
-                if nodes[0] in self.time_loops:
+                if len(nodes) == 1:
                     self.causes[nodes[0], location] = refusal.cause
             else:
                 self._mapped[stretch].update(dict.fromkeys(mapped))

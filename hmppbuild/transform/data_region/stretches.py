@@ -52,6 +52,12 @@ class SourceProgram:
     def is_loop(self, node: SourceNode) -> bool:
         return any(isinstance(self.order.statement(p), ir.Loop) for p in node.own_points())
 
+    def walks(self, node: SourceNode) -> bool:
+        """Whether it is a loop, and no time loop."""
+        loops = [s for s in map(self.order.statement, node.own_points()) if isinstance(s, ir.Loop)]
+        judged = self.study.function(*node.function).loops() if loops else ()
+        return any(each.loop in loops and not each.driver for each in judged)
+
     def is_choice(self, node: SourceNode) -> bool:
         statements = map(self.order.statement, node.own_points())
         return any(isinstance(each, ir.If | ir.Switch) for each in statements)

@@ -13,7 +13,7 @@ from itertools import groupby
 
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.library import TransferPhase
-from hmppbuild.analysis.ipa.memory_objects import Locations
+from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint
 from hmppbuild.analysis.ipa.visible_places import EVERY
 from hmppbuild.ir.walk import subexpressions
 from hmppbuild.transform.data_region.host_needs import HostNeed, activity_of
@@ -73,6 +73,7 @@ class UpdatePlanner:
         self._closed = set(context.closed)
         self._done: dict[FunctionId, list[_Wrap] | StuckError] = {}
         self.stuck: list[StuckError] = []
+        self.hindering: set[ProgramPoint] = set()
 
     def plan(self) -> list[Update]:
         """Afterwards `stuck` tells what was not served."""
@@ -203,8 +204,15 @@ class UpdatePlanner:
                 )
             found.append(self._wrap([node], own))
         inner = [wrap for callee in callees for wrap in self._function(callee, free=free)]
-        for branch in () if is_kernel else self._program.branches(node):
-            inner += self._branch(branch, free=free)
+        for branch in self._program.branches(node):
+            if not (is_kernel and launches.holding(branch[0].start)):
+                inner += self._branch(branch, free=free)
+        is_heavy = not free and any(_moved_whole(wrap.update) for wrap in inner)
+        if is_heavy and not is_kernel and self._program.walks(node):
+            stretch = self._program.stretch([node])
+            self.hindering.update(
+                kernel.point for kernel in launches.all if kernel.point in stretch
+            )
         if self._program.is_choice(node):
             inner = [replace(w, update=replace(w.update, conditional=True)) for w in inner]
         return found + inner

@@ -14,6 +14,7 @@ from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.choice import Chooser
 from hmppbuild.analysis.sections.footprint import gaps_of
+from hmppbuild.analysis.sections.model import Extent
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion
 from hmppbuild.analysis.spelling import base_of
 from hmppbuild.ir.walk import calls_in
@@ -83,7 +84,7 @@ def _repetition(studied: AnalysedFunction, loop: JudgedLoop) -> Repetition | Non
         storage.name
         for storage in scene.storages
         if storage.accesses and not storage.parent and all(map(is_copied, storage.accesses))
-        if not (chosen := Chooser(scene, storage).choose(whole=True)).cause and not chosen.assumes
+        if not (chosen := Chooser(scene, storage).choose(Extent.WHOLE)).cause and not chosen.assumes
     )
     return Repetition(loop, arrays, copying[0][0].model) if arrays else None
 

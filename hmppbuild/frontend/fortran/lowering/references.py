@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from hmppbuild import ir
@@ -18,6 +19,7 @@ from hmppbuild.frontend.fortran.lowering import (
     intrinsics,
     libraries,
     linkage,
+    reductions,
     subroutines,
     typings,
 )
@@ -118,7 +120,7 @@ def _invoke(
             raise Unsupported(f"the generic `{name}`, whose specific procedure was not found")
     match symbol:
         case Builtin() if is_function:
-            return intrinsics.function(context, symbol.name, actuals)
+            return _spanned(intrinsics.function(context, symbol.name, actuals), symbol.name, span)
         case Builtin():
             subroutines.subroutine(context, symbol.name, actuals, span)
             return None
@@ -234,3 +236,9 @@ def _small(context: FortranContext, value: ir.Expression, name: str) -> ir.Expre
     size = len(list(islice(walk.subexpressions(value), _LARGEST_SUBSTITUTION + 1)))
     limit = _LARGEST_SUBSTITUTION if isinstance(value.type, ir.IntegerType) else 1
     return value if size <= limit else context.keep(value, name)
+
+
+def _spanned(value: Value, name: str, call: ir.Span) -> Value:
+    """The temporary that takes a reduction's result gets the span of the call."""
+    total = value.at(()) if name in reductions.KEYWORDS and not value.rank else None
+    return scalar(replace(total, span=call), value.typing) if isinstance(total, ir.Name) else value
