@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.backend.lines import Line, SourceForm, laid_out
@@ -22,6 +23,11 @@ class EditedFile(ABC):
 
     def __init__(self, data: bytes) -> None:
         self.source = SourceText(data)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """In lower case, with those of comments."""
+        return set(re.findall(r"\w+", self.source.text.lower()))
 
     def stretch(self, span: ir.Span | None, what: str = "it") -> Stretch:
         """The offsets of a span whose ends are both written out."""

@@ -1,6 +1,5 @@
 """Prints the IR of a plan as source for one function, and names the plan's new variables."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -154,8 +153,11 @@ class SourcePrinter:
         """A name that hides nothing."""
         for suffix in ("", *map(str, range(1, 100))):
             name = wish[: max(room - len(suffix), 1)] + suffix
-            is_used = re.search(rf"\b{re.escape(name)}\b", self.file.source.text, re.IGNORECASE)
-            if not is_used and name not in self._taken and len(name) <= room:
+            if (
+                name.lower() not in self.file.words
+                and name not in self._taken
+                and len(name) <= room
+            ):
                 self._taken.add(name)
                 return name
         raise Refusal(f"no name is free for `{wish}`", "Rename a variable.")

@@ -53,7 +53,7 @@ def patch(
             plan = document_of(project, folder, judged).report.plan
             files = (loops[(project.root / step.file).resolve()][0].file for step in plan)
             wanted = [
-                Wanted(f, step.line, step.column, loses_alone=_loses_alone(step))
+                Wanted(f, step.line, step.column, share=step.share, loses_alone=_loses_alone(step))
                 for f, step in zip(files, plan, strict=True)
             ]
 

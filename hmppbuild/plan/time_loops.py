@@ -59,7 +59,7 @@ def time_loops(
     points = loops_under(order, drivers, is_portable)
     launches = [estimated_launch(study, point) for point in points]
     plan = place_data(
-        study, launches, PlacementRules(_AnyText(), assume=True, only_time_loops=True)
+        study, launches, PlacementRules(_AnyText(), assume=True, only_time_loops=True, rough=True)
     )
     return tuple(dict.fromkeys(_time_loop(study, driver, plan) for driver in drivers))
 

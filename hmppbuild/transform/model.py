@@ -24,6 +24,8 @@ class Wanted:
     column: int
     named: bool = False
     """The user asked for this very loop."""
+    share: float | None = field(default=None, compare=False)
+    """Of the profiled run."""
     loses_alone: bool = field(default=False, compare=False)
     """By the plan's model, it may gain little if it copies its arrays at each launch."""
 

@@ -10,9 +10,10 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.analysis.findings import Verdict
 from hmppbuild.analysis.ipa.call_graph import FunctionId
-from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ProgramPoint, any_overlap
+from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint, any_overlap
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import calls_in, variables_in
 from hmppbuild.transform import translation
 from hmppbuild.transform.data_region.launches import (
     estimated_launch,
@@ -20,6 +21,7 @@ from hmppbuild.transform.data_region.launches import (
     point_of,
     time_loops_over,
 )
+from hmppbuild.transform.data_region.model import Launch
 from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
@@ -30,7 +32,7 @@ from hmppbuild.transform.residency import data_plan
 from hmppbuild.transform.site import LoopSite, PatchJob
 
 PlannedNest = tuple[PlannedKernel, ...]
-_HOTTEST = 3
+_HOT_SHARE = 0.15
 
 
 def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
@@ -72,12 +74,12 @@ class _Selector:
         self._refused: list[tuple[Wanted, Refusal, list[LoopSite]]] = []
         self._remarks: list[Note] = []
         self._hot: list[Wanted] = []
-        """The first few of the plan's loops."""
+        """The plan's first loop, and others that take much of the run."""
         self._is_narrow = False
         """The hottest loop has too few iterations."""
 
     def consider(self, wanted: Wanted, *, goes_inside: bool = True) -> PlannedNest:
-        key = self._job.editor.real_path(wanted.file), wanted.line, wanted.column
+        key = self._key(wanted)
         if key in self._nests:
             return self._nests[key]
         self._nests[key] = ()
@@ -118,27 +120,43 @@ class _Selector:
                 self._refused.append((each, refusal, sites))
                 self._is_narrow |= each == wanted[0]
             else:
-                self._hot += [each] * (len(self._hot) < _HOTTEST)
+                self._hot += [each] * (not self._hot or (each.share or 0) >= _HOT_SHARE)
                 self.consider(each)
                 hot += (point_of(study, site.studied, site.loop) for site in sites)
         drivers = time_loops_over(study, hot) if hot else []
-        arrays: set[Location] = set()
+        used = written = Locations()
 
         def takes(point: ProgramPoint, passed: Sequence[ProgramPoint]) -> bool:
-            touched = [
-                cell for cell in self._arrays_at(point) if any_overlap([cell], frozenset(arrays))
-            ]
+            # The host can read for nothing what no kernel writes.
+            own = (
+                a
+                for a in self._launch_at(point).arrays
+                if any_overlap(a.locations, used if a.written else written)
+            )
+            touched = [cell for array in own for cell in array.locations]
             if not touched or (loop := self._loop_at(point)).driver:
                 return False
             # A launch for each row or box of one array would take longer than copying it.
-            is_row = not loop.children and all(study.order.is_unique(c.object) for c in touched)
-            if is_row and point not in self._points() and any(map(self._is_long, passed)):
+            is_row = not loop.children and any(study.order.is_unique(c.object) for c in touched)
+            if is_row and _wanted(loop.loop) not in self._hot and any(map(self._is_long, passed)):
+                self._nests[self._key(_wanted(loop.loop))] = ()
                 return False
             return bool(self.consider(_wanted(loop.loop), goes_inside=False))
 
-        while new := {cell for point in self._points() for cell in self._arrays_at(point)} - arrays:
-            arrays |= new
+        states = []
+        while (state := self._arrays()) not in states:
+            states.append(state)
+            used, written = state
             loops_under(study.order, drivers, takes)
+
+    def _arrays(self) -> tuple[Locations, Locations]:
+        """All that the kernels so far use, and what they write."""
+        arrays = [array for point in self._points() for array in self._launch_at(point).arrays]
+        written = (cell for array in arrays if array.written for cell in array.locations)
+        return frozenset(cell for array in arrays for cell in array.locations), frozenset(written)
+
+    def _key(self, wanted: Wanted) -> tuple[Hashable, int, int]:
+        return self._job.editor.real_path(wanted.file), wanted.line, wanted.column
 
     def _loop_at(self, point: ProgramPoint) -> JudgedLoop:
         loop = self._study.order.statement(point)
@@ -146,13 +164,20 @@ class _Selector:
 
     def _is_long(self, point: ProgramPoint) -> bool:
         loop = self._loop_at(point)
-        return bool(loop.recorded) and not (loop.driver or loop.short)
+        passed = variables_in(
+            *(each for call in calls_in(loop.loop.body) for each in call.arguments)
+        )
+        return (
+            bool(loop.recorded)
+            and not loop.short
+            and (not loop.driver or loop.index_variable in passed)
+        )
 
     def _points(self) -> list[ProgramPoint]:
         return self._points_of(tuple(self._kernels()))
 
-    def _arrays_at(self, loop: ProgramPoint) -> Locations:
-        return self._job.whole.remembered(estimated_launch, self._study, loop).locations
+    def _launch_at(self, loop: ProgramPoint) -> Launch:
+        return self._job.whole.remembered(estimated_launch, self._study, loop)
 
     def drop_unmet(self, plan: OffloadPlan) -> bool:
         """Refuse the kernels that a table of row pointers would not reach. Tell whether any was."""

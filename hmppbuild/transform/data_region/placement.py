@@ -25,7 +25,7 @@ from hmppbuild.transform.data_region.model import (
 from hmppbuild.transform.data_region.naming import BlockNames, without_parts_of_wholes
 from hmppbuild.transform.data_region.regions import Placed, RegionChooser
 from hmppbuild.transform.data_region.stretches import SourceProgram, Stretch
-from hmppbuild.transform.data_region.update_sections import UpdateSections
+from hmppbuild.transform.data_region.update_sections import RoughSections, UpdateSections
 from hmppbuild.transform.data_region.updates import UpdateContext, UpdatePlanner
 
 _Objection = tuple[Locations, str]
@@ -40,6 +40,8 @@ class PlacementRules:
     mirrors: bool = False
     """As under HMPP: only whole arrays, and kernels that cannot copy instead."""
     only_time_loops: bool = False
+    rough: bool = False
+    """The updates need only tell which arrays move."""
     removed: Collection[ir.Directive] = ()
     """The user's directives that the patch takes out."""
 
@@ -59,7 +61,8 @@ class _Placement:
         self._launches, names = LaunchIndex(study, launches), BlockNames(study, views)
         mapper = Mapper(program, self._launches, names, views, rules.assume)
         self._chooser = RegionChooser(program, self._launches, mapper, rules.writer)
-        sections = UpdateSections(program, self._launches, names, only_whole=rules.mirrors)
+        kind = RoughSections if rules.rough else UpdateSections
+        sections = kind(program, self._launches, names, only_whole=rules.mirrors)
         closed = frozenset((*self._launches.routines, *self._threaded()))
         self._context = UpdateContext(program, self._launches, sections, rules.writer, closed)
         self._compiles: dict[tuple[str, int], list[FunctionId]] = defaultdict(list)
@@ -146,20 +149,23 @@ class _Placement:
 
     def _left_out(self, regions: Sequence[Placed]) -> Iterator[LeftOut]:
         """A work array that lives in a callee is not missed."""
-        found: dict[LeftOut, None] = {}
+        found: dict[tuple[ir.Span, str], LeftOut] = {}
         for (loop, location), cause in self._chooser.causes.items():
             owner = location.object.variable and location.object.variable.owner
             called = {key for _, key in self._context.program.stretch([loop]).called}
             is_mapped = any(location in r.locations for s, r in regions if s.nodes == (loop,))
-            if loop in self._chooser.time_loops and owner not in called and not is_mapped:
+            # In a whole program, what is foreign comes from code that nothing calls.
+            is_idle = location.is_foreign and self._study.program.mains
+            if loop in self._chooser.time_loops and not (owner in called or is_mapped or is_idle):
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(
                     (a.place for a in launch.arrays if location in a.locations),
                     launch.arrays[0].place,
                 )
                 language = self._study.definition(*launch.point.function).unit.language
-                found[LeftOut(loop.first, unparse(place, language), cause)] = None
-        return iter(found)
+                name = unparse(place, language)
+                found.setdefault((loop.first, name), LeftOut(loop.first, name, cause))
+        return iter(found.values())
 
 
 def _joined(updates: Sequence[Update]) -> tuple[Update, ...]:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.library import TransferPhase
-from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint
+from hmppbuild.analysis.ipa.visible_places import EVERY
 from hmppbuild.analysis.sections.footprint import footprint_of_block
-from hmppbuild.analysis.sections.model import Footprint
+from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Footprint
 from hmppbuild.analysis.uses import uses_of
 from hmppbuild.ir.arithmetic import integer, may_trap
 from hmppbuild.ir.walk import expressions_of, subexpressions
@@ -188,19 +189,35 @@ class UpdateSections:
             found = self._names.locations(at.function, array.place)
             if not may_alias(found, wanted):
                 continue
-            if array.reads is None or array.writes is None or array.hidden:
+            if array.hidden or any(f.contains(w) and f != w for f in found for w in wanted):
                 raise _UnnamedError
-            exists = self._names.exists(array.place, at.start)
-            for writes, parts in ((False, array.reads), (True, array.writes)):
-                for each in parts:
-                    if not each.inside or any(
-                        f.contains(w) and f != w for f in found for w in wanted
-                    ):
-                        raise _UnnamedError
-                    item = DataItem(
-                        each.section, found & wanted or wanted, not each.section.ranges, exists
-                    )
-                    yield Touch(item, writes, each.exact)
+            yield from self._of_array(array, at, found & wanted or wanted)
+
+    def _of_array(
+        self, array: ArrayFootprint, at: Stretch, locations: Locations
+    ) -> Iterator[Touch]:
+        exists, written = (
+            self._names.exists(array.place, at.start),
+            array.direction is not Direction.IN,
+        )
+        parts = [
+            (writes, each)
+            for writes in (False, True)
+            for each in (array.reads, array.writes)[writes] or ()
+        ]
+        if array.reads is not None and array.writes is not None and all(p.inside for _, p in parts):
+            for writes, each in parts:
+                yield Touch(
+                    DataItem(each.section, locations, not each.section.ranges, exists),
+                    writes,
+                    each.exact,
+                )
+        elif EVERY not in subexpressions(array.place) and (
+            item := self._names.entire(array.place, at.start)
+        ):
+            yield Touch(replace(item, locations=locations), written)
+        else:
+            raise _UnnamedError
 
     def _whole(self, need: HostNeed, stretch: Stretch, regions: Sequence[Placed]) -> list[DataItem]:
         with suppress(_UnnamedError):
@@ -228,3 +245,18 @@ def _may_skip(statement: ir.Statement) -> bool:
     parts = (part for each in expressions_of(statement) for part in subexpressions(each))
     lazy = ir.Operator.AND, ir.Operator.OR
     return any(isinstance(p, ir.Select) or getattr(p, "operator", None) in lazy for p in parts)
+
+
+class RoughSections(UpdateSections):
+    """Tells only which arrays move, which takes no footprint."""
+
+    def touched(
+        self, stretch: Stretch, needs: Sequence[HostNeed], regions: Sequence[Placed]
+    ) -> list[Touch]:
+        mapped = [each for placed in regions for each in placed.region.mapped]
+        return [
+            Touch(replace(each.item, locations=each.locations, whole=False), need.writes)
+            for need in needs
+            for each in mapped
+            if each.locations & need.locations
+        ]
