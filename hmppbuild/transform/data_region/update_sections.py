@@ -189,9 +189,13 @@ class UpdateSections:
             found = self._names.locations(at.function, array.place)
             if not may_alias(found, wanted):
                 continue
-            if array.hidden or any(f.contains(w) and f != w for f in found for w in wanted):
+            is_holder = any(f.contains(w) and f != w for f in found for w in wanted)
+            places = (need.place for need in needs if need.place)
+            if array.hidden or (
+                is_holder and any(isinstance(ir.scalar_of(p.type), ir.RecordType) for p in places)
+            ):
                 raise _UnnamedError
-            yield from self._of_array(array, at, found & wanted or wanted)
+            yield from () if is_holder else self._of_array(array, at, found & wanted or wanted)
 
     def _of_array(
         self, array: ArrayFootprint, at: Stretch, locations: Locations
