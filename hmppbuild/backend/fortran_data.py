@@ -1,8 +1,9 @@
 """Moves Fortran arrays that a plain clause cannot name: components, pointers, and absent ones.
 
 gfortran 12 maps no component of a type with allocatable ones. In a structured region or an update,
-an `associate` name serves. In `enter data` that would leave its descriptor mapped, so the array is
-passed to a small procedure, whose dummy argument has none.
+an `associate` name serves. But `enter data` also maps the variable that holds the array's address,
+and leaves it mapped. If that lies on the stack, a later kernel whose own argument comes to lie
+there gets the wrong array. So `enter data` stands in a small procedure, and names a saved pointer.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -48,7 +49,7 @@ class FortranData:
     def __init__(self, printer: SourcePrinter, target: DirectiveSet) -> None:
         self._printer, self._target = printer, target
         self._indices: list[ir.Variable] = []
-        self._helpers: dict[tuple[str, bool, bool], str] = {}
+        self._helpers: dict[tuple[str, int, bool, bool], str] = {}
 
     def update(self, items: Sequence[DataItem], to_host: bool) -> list[Line]:
         def lines(visits: Sequence[_Visit]) -> list[Line]:
@@ -83,12 +84,15 @@ class FortranData:
 
     def helpers(self) -> Iterator[list[Line]]:
         """The procedures that `region` has called. An array that is not allocated is absent."""
-        for (declaration, enters, copies), name in self._helpers.items():
+        for (type_, rank, enters, copies), name in self._helpers.items():
+            shape = f"({', '.join(':' * rank)})"
             move = self._target.enter if enters else self._target.exit
             body = (
-                code(declaration),
+                code(f"{type_}, optional, target :: array{shape}"),
+                code(f"{type_}, pointer, save :: view{shape}"),
                 code("if (.not. present(array)) return"),
-                move([("array", copies, copies)]),
+                code("view => array"),
+                move([("view", copies, copies)]),
             )
             hidden = [code("intrinsic :: present")] * self._printer.is_taken("present")
             yield indented(
@@ -121,7 +125,7 @@ class FortranData:
         if section.ranges:
             raise Refusal("only a part of it is known, and a jump leaves the region")
         rank = ir.rank_of(section.array.type)
-        key = f"{type_}, optional :: array({', '.join(':' * rank)})", enters, copies
+        key = type_, rank, enters, copies
         if key not in self._helpers:
             self._helpers[key] = self._printer.unused_name(
                 f"{_VERBS[enters, copies]}_{type_[0]}{size_of(element)}_{rank}d"
