@@ -1,7 +1,9 @@
 """Writes data regions and updates in OpenMP or OpenACC."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial, reduce
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
@@ -11,7 +13,7 @@ from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
 from hmppbuild.backend.rewriter import Layer, Rewriter, Wrap
 from hmppbuild.backend.row_tables import table_lines
 from hmppbuild.backend.targets.directive_set import DirectiveSet
-from hmppbuild.ir.arithmetic import integer
+from hmppbuild.ir.arithmetic import binary, integer
 from hmppbuild.transform.data import is_member_chain
 from hmppbuild.transform.data_region.model import DataItem, DataRegion, Mapped, Passage, Update
 from hmppbuild.transform.derived_types import pointer_for, stand_in
@@ -42,12 +44,31 @@ class DataDirectives:
     def _moves(self, items: Sequence[DataItem], to_host: bool) -> list[Line]:
         if not self._printer.is_c:
             return self._fortran.update(items, to_host)
+        is_strict = self._target.needs_plain_updates
         sections, locals_ = _with_pointers(
-            [item.section for item in items], lambda s: not is_member_chain(s.array)
+            [item.section for item in items],
+            lambda s: not (isinstance(s.array, ir.Name) if is_strict else is_member_chain(s.array)),
         )
         declarations = self._printer.declarations(locals_)
-        lines = self._target.update(map(self._printer.item, sections), to_host)
+        by_test = defaultdict(list)
+        for section in sections:
+            by_test[self._test_of(section)].append(self._printer.item(section))
+        lines = [
+            x for when, each in by_test.items() for x in self._target.update(each, to_host, when)
+        ]
         return [code("{"), *declarations, *lines, code("}")] if locals_ else lines
+
+    def _test_of(self, section: ir.Section) -> str:
+        """That a section is not empty, where the runtime needs that."""
+        counts = (each.count for each in section.ranges if each.count)
+        tests = [
+            binary(ir.Operator.GREATER, n, integer(0))
+            for n in counts
+            if not isinstance(n, ir.Integer)
+        ]
+        parts = [*filter(None, [section.when]), *tests] if self._target.needs_plain_updates else []
+        both = partial(binary, ir.Operator.AND)
+        return self._printer.value(reduce(both, dict.fromkeys(parts))) if parts else ""
 
     def region(self, region: DataRegion, *, is_crowded: bool) -> list[Wrap]:
         """If it `is_crowded`, other new lines go around the same statements."""

@@ -15,6 +15,7 @@ from hmppbuild.backend.kernel import KernelWriter
 from hmppbuild.backend.rewriter import Change, Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
 from hmppbuild.backend.targets import hmpp, hmpp_mirrors, target_of
+from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.model import DataPlan, DataRegion, Update
 from hmppbuild.transform.data_region.naming import array_locations
 from hmppbuild.transform.model import Note, Patch, PortModel
@@ -78,7 +79,8 @@ class PatchWriter:
 
     def _membership(self, kernel: PlannedKernel, plan: DataPlan) -> hmpp.Membership | None:
         function = kernel.function.definition.id
-        for region in plan.regions:
+        is_served = point_of(self._study, kernel.function, kernel.loop) in plan.served
+        for region in plan.regions if is_served else ():
             held = (
                 c
                 for c in kernel.data

@@ -240,7 +240,7 @@ class Arbitrary:
     type: Type
     parts: tuple[Initialised, ...] | None = field(default=None, compare=False)
     """Each part that is given an address, or an aggregate that may hold one. No other part leads
-    anywhere. None if that is not known, and then only `operands` tell."""
+    anywhere. Integers may be here too. None if that is not known, and then only `operands` tell."""
 
 
 Place = Name | Index | Member | Dereference

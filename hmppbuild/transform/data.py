@@ -12,9 +12,10 @@ from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Extent, Footprint
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import subexpressions
+from hmppbuild.transform import counters
 from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.naming import array_locations
-from hmppbuild.transform.derived_types import associations_for, is_written
+from hmppbuild.transform.derived_types import associations_for, is_written, stand_in
 from hmppbuild.transform.headers import header_of
 from hmppbuild.transform.legality.nesting import place_of
 from hmppbuild.transform.member_pointers import local_members
@@ -51,6 +52,10 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     if has_descriptors:
         associations = _associations(site, kernel, clauses)
         clauses = list(_associated(site, clauses, associations))
+        for constant in _constant_arrays(site):
+            alias = stand_in(constant, -len(associations) - 1)
+            associations += (Association(alias, constant, (), keeps_name=True),)
+            clauses.append(DataClause(ir.Section(constant), Direction.IN, alias))
         enclosures += (Enclosure(associations=associations),) if associations else ()
     if kernel.header:
         sections = [each.section for each in clauses if each.section.ranges]
@@ -63,6 +68,15 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         assumes=(*kernel.assumes, *assumes),
     )
     return kernel if has_descriptors else _with_plain_names(site, kernel)
+
+
+def _constant_arrays(site: LoopSite) -> list[ir.Name]:
+    """Without a clause, gfortran's OpenACC copies them back into memory that is read-only."""
+    names = names_in((site.loop.loop,)) if site.model is PortModel.OPENACC else ()
+    arrays = (
+        n for n in names if n.variable.constant and ir.rank_of(n.type) and site.sees(n.variable)
+    )
+    return list({name.variable: name for name in arrays}.values())
 
 
 def _tables(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> dict[ir.Place, Direction]:
@@ -107,6 +121,10 @@ def _with_plain_names(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     with suppress(Refusal):
         site.job.editor.check([renamed])
         kernel = renamed
+    if any(clause.holder for clause in kernel.data) and not site.loop.record.frame.trips:
+        # GCC's runtime stops at a member with an empty section.
+        guard = counters.guard(header_of(site.loop))
+        kernel = replace(kernel, enclosures=tuple(dict.fromkeys((guard, *kernel.enclosures))))
     for array in (clause.section.array for clause in kernel.data):
         if not (is_member_chain(array)):
             name = unparse(array, site.language)
@@ -222,8 +240,8 @@ def _associated(
 
 
 def is_member_chain(place: ir.Expression) -> bool:
-    """GCC 12 follows a chain of members in a data clause, but no subscript on the way."""
-    while isinstance(place, ir.Member):
+    """GCC 12 follows a chain of members in a data clause, but no subscript and no union."""
+    while isinstance(place, ir.Member) and not place.cell:
         place = place.record.pointer if isinstance(place.record, ir.Dereference) else place.record
     return isinstance(place, ir.Name)
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import reduce
 
 from hmppbuild import ir
+from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.ir.arithmetic import binary
 from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import (
@@ -21,6 +22,7 @@ from hmppbuild.ir.walk import (
 from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.derived_types import is_written, pointer_for, stand_in
 from hmppbuild.transform.plan import DataClause, Local, PlannedKernel
+from hmppbuild.transform.program import is_fixed_size
 from hmppbuild.transform.site import LoopSite
 
 
@@ -38,6 +40,9 @@ def local_members(
             for use in (u for each in expressions_of(statement) for u in _uses(each, root)):
                 uses[use].update({} if use.span in taken else {use.span: None})
         arrays = {c.section.array: c for c in own if not c.holder and c.section.array in uses}
+        for use in (each for each in uses if _is_inline_array(each) and each not in arrays):
+            direction = Direction.INOUT if is_written(site, use) else Direction.IN
+            arrays[use] = DataClause(ir.Section(use), direction, root)
         spans = [span for each in uses.values() for span in each]
         in_header = kernel.header and any(starts_within(s, site.loop.loop.header) for s in spans)
         is_renamed = all(_can_rename(site, use, use in arrays) for use in uses if uses[use])
@@ -54,6 +59,12 @@ def local_members(
                 replace(local, value=_tested(site, place, local.value), uses=(*uses[place],))
             )
     return locals_, kept
+
+
+def _is_inline_array(place: ir.Place) -> bool:
+    type_ = place.type
+    is_plain = isinstance(ir.scalar_of(type_), ir.IntegerType | ir.FloatType)
+    return isinstance(type_, ir.ArrayType) and is_plain and is_fixed_size(type_)
 
 
 def _uses(expression: ir.Expression, root: ir.Variable) -> Iterator[ir.Place]:

@@ -96,6 +96,8 @@ class Association:
     uses: tuple[ir.Span, ...]
     copied: bool = False
     """It names the value that the place has before the kernel, which the host reads."""
+    keeps_name: bool = False
+    """The place is a named constant, and the new name the same, which a clause may then list."""
 
 
 @dataclass(frozen=True, slots=True)

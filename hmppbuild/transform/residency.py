@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hmppbuild import ir
-from hmppbuild.analysis.ipa.memory_objects import Location
+from hmppbuild.analysis.ipa.memory_objects import Locations
 from hmppbuild.analysis.ipa.row_tables import rows_of
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.sections.model import Direction
@@ -33,7 +33,8 @@ def _launch(study: ProgramQueries, kernel: PlannedKernel, declared: set[ir.Varia
     point, span = point_of(study, kernel.function, kernel.loop), kernel.loop.loop.span
     storage = study.points_to.storage
     arrays: list[KernelArray] = []
-    pinned = set[Location]().union(*(storage(point.function, ir.Name(v, span)) for v in declared))
+    lasting = Locations().union(*(storage(point.function, ir.Name(v, span)) for v in declared))
+    pinned = set(lasting)
     for clause in kernel.data:
         if clause.rows and (rows := rows_of(clause.section.array)):
             found = array_locations(study, point.function, rows)
@@ -55,7 +56,7 @@ def _launch(study: ProgramQueries, kernel: PlannedKernel, declared: set[ir.Varia
     for use in uses:
         pinned |= storage(point.function, use.place) if use.write else frozenset()
     reads = dict.fromkeys(use.place for use in uses if not use.write)
-    return Launch(point, tuple(arrays), frozenset(pinned), tuple(reads))
+    return Launch(point, tuple(arrays), frozenset(pinned), tuple(reads), lasting)
 
 
 def _is_array(clause: DataClause) -> bool:

@@ -8,14 +8,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmppbuild.cli.main import main
+from tests import device
 from tests.workspace import Workspace
 
 CASES = Path(__file__).parent / "cases"
 MODELS = "openmp", "openmp-target", "openacc", "hmpp"
 
-_GCC = {"openmp": "-fopenmp", "openmp-target": "-fopenmp", "openacc": "-fopenacc"}
-# Clang's host device has an address space of its own, so a wrong data clause shows.
-_APART = "clang", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-fsanitize=address"
+# Clang's host device is a second opinion: another compiler, and another runtime.
+_CLANG = "clang", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-fsanitize=address"
+_CLANG_SETTINGS = {
+    "OMP_TARGET_OFFLOAD": "MANDATORY",
+    "LD_LIBRARY_PATH": ":".join(glob.glob("/usr/lib/llvm-*/lib")),  # noqa: PTH207
+    "ASAN_OPTIONS": "detect_leaks=0",
+}
 
 
 class Outcome(NamedTuple):
@@ -43,6 +48,12 @@ class Project(Workspace):
         assert command("analyze", "-o", self / "__hmpp_report", *flags, self.path).status == 0
         return self
 
+    def build(self, compiler=None):
+        """Unlike `analyse`, this shows the link, and so that there is no other caller."""
+        compiler = compiler or ("gcc" if self.sources[0].endswith(".c") else "gfortran")
+        self.run("hmppbuild", "build", "--", compiler, "-w", *self.sources, "-lm", "-o", "plain")
+        return self
+
     def patch(self, model, *words):
         folder = self / "__hmpp_report"
         return command("patch", f"--model={model}", "--report-dir", folder, *words)
@@ -52,19 +63,23 @@ class Project(Workspace):
         self.run(*(words or ("patch", "-p1", "--fuzz=0", "-i")), "changes.diff")
 
     def output(self, model=None, *arguments):
-        """What the program prints, built for a model or for none."""
+        """What the program prints, built for a model or for none. A device must see no fault."""
         is_c = self.sources[0].endswith(".c")
-        words = ["gcc" if is_c else "gfortran", "-foffload=disable"]
-        words += [_GCC[model]] if model in _GCC else []
-        env = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"}
+        if model not in ("openmp-target", "openacc"):
+            compiler = "gcc" if is_c else "gfortran"
+            return self._output([compiler, *["-fopenmp"] * (model == "openmp")], arguments)
+        run = self.on_device(model, *arguments)
+        assert (run.status, run.faults) == (0, []), run.errors
         if is_c and model == "openmp-target":
-            words = _APART
-            env |= {
-                "OMP_TARGET_OFFLOAD": "MANDATORY",
-                "LD_LIBRARY_PATH": ":".join(glob.glob("/usr/lib/llvm-*/lib")),  # noqa: PTH207
-                "ASAN_OPTIONS": "detect_leaks=0",
-            }
-        self.run(*words, "-w", *self.sources, "-lm", "-o", "program")
+            assert self._output(_CLANG, arguments, _CLANG_SETTINGS) == run.output
+        return run.output
+
+    def on_device(self, model, *arguments, **options):
+        return device.run(self.path, self.sources, model, *arguments, flags=["-w"], **options)
+
+    def _output(self, compiler, arguments, settings=()):
+        env = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive", **dict(settings)}
+        self.run(*compiler, "-w", *self.sources, "-lm", "-o", "program")
         return self.run("./program", *arguments, env=env, timeout=120).stdout
 
     def faults(self):

@@ -20,7 +20,7 @@ SOURCES = {
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("example", SOURCES)
 def test_an_example_keeps_its_results_and_needs_one_patch(tmp_path, example, model):
-    project = Project(tmp_path, *SOURCES[example]).analyse()
+    project = Project(tmp_path, *SOURCES[example]).build()
     expected, outcome = project.output(None, "24", "100"), project.patch(model)
     assert outcome.status == 0
     assert re.search(r"^cool\w+\.\w+:\d+: not patched: it is `serial`", outcome.notes, re.M)
@@ -73,31 +73,35 @@ def test_short_and_directed_loops_are_passed_over(tmp_path):
         assert f"choices.c:{note}" in outcome.notes
 
 
-def test_a_host_directive_in_the_way_of_offloading_has_a_next_step(tmp_path):
+def test_a_host_directive_gives_way_to_the_devices(tmp_path):
     outcome = Project(tmp_path, "choices.c").analyse().patch("openacc", "--loop=choices.c:30")
-    assert "it already has `omp parallel for`. To offload it, take out" in outcome.notes
+    assert (
+        b"-#pragma omp parallel for\n+    #pragma acc parallel loop copyout(a[0:n])" in outcome.diff
+    )
 
 
-def test_a_refused_loop_over_tiles_gives_way_to_its_callee(tmp_path):
+def test_a_loop_over_tiles_gives_way_to_its_callee(tmp_path):
     outcome = Project(tmp_path, "tiles.f90").analyse().patch("openmp-target")
-    assert "tiles.f90:10: not patched" in outcome.notes
-    assert re.search(rb"\+ +!\$omp target .*collapse\(2\).*\n +do j = 1, n", outcome.diff)
+    assert outcome.diff.count(b"omp target") == 1
+    assert re.search(rb"\+ +!\$omp target .*collapse\(2\).*\n(\+.*\n)* +do j = 1, n", outcome.diff)
 
 
-def test_an_array_with_another_name_stays_out_of_the_region(tmp_path):
-    loops = (f"--loop=overlays.f90:{line}" for line in (20, 36, 43))
-    outcome = Project(tmp_path, "overlays.f90").analyse().patch("openacc", *loops)
+def test_arrays_with_other_names_or_with_gaps_keep_their_values(tmp_path):
+    project = Project(tmp_path, "overlays.f90").build()
+    expected = project.output()
+    outcome = project.patch("openacc", *(f"--loop=overlays.f90:{line}" for line in (20, 38, 45)))
     assert outcome.diff.count(b"acc parallel loop") == 2
-    assert "`row` may have gaps" in outcome.notes
-    assert "passes for `next` and `row`" in outcome.notes
-    assert b"acc data" not in outcome.diff
+    assert "passes for `row` and `next`" in outcome.notes
+    assert re.findall(rb"acc data (.*)", outcome.diff) == [b"copy(c)"]
+    project.apply(outcome.diff)
+    assert project.output("openacc") == expected
 
 
-def test_messages_get_updates_unless_they_outlast_their_call(tmp_path):
+def test_a_message_is_sent_to_the_device_after_its_wait(tmp_path):
     outcome = Project(tmp_path, "messages.f90").analyse().patch("openacc", "--loop=messages.f90:6")
-    assert b"acc data copy(a)\n" in outcome.diff
-    assert re.search(rb"self\(a\)\n +call mpi_bcast.*\n.*device\(a\)", outcome.diff)
-    assert "`b` is part of a non-blocking message" in outcome.notes
+    assert b"acc data copy(a, b)\n" in outcome.diff
+    assert re.search(rb"self\(a\(1:n\)\)\n +call mpi_bcast.*\n.*device\(a\(1:n\)\)", outcome.diff)
+    assert re.search(rb"call mpi_irecv.*\n +call mpi_wait.*\n.*device\(b\(1:n\)\)", outcome.diff)
 
 
 def test_no_kernel_is_added_under_a_data_region(tmp_path):

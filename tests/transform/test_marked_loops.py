@@ -59,7 +59,9 @@ def added_near(old, new, number):
 )
 def test_marked_loops(tmp_path, cases, model):
     project, name = Project(tmp_path, *cases).analyse(), cases[0]
-    expected, old = project.output(), (project / name).read_text()
+    # GCC's runtime cannot map two empty Fortran arrays at once, and an argument avoids those.
+    arguments = ["not-empty"] * (name == "free.f90" and model in WITH_REGIONS)
+    expected, old = project.output(None, *arguments), (project / name).read_text()
     found = list(marks(old, model))
     asked = [f"--loop={name}:{line}" for line, fate, _, _ in found if fate != "gets"]
     outcome = project.patch(model, "--assume", *asked)
@@ -76,7 +78,7 @@ def test_marked_loops(tmp_path, cases, model):
         ):
             wrong.append(f"{line}: {became}: {text}")
     assert not wrong, "\n".join(wrong)
-    assert project.output(model) == expected
+    assert project.output(model, *arguments) == expected
     assert [each for each in project.faults() if each["severity"] == "blocker"] == []
     limit = {".f": 72, ".f90": 132}.get((project / name).suffix, 200)
     assert all(len(line) <= limit for line in new.splitlines() if " all: " not in line)

@@ -165,6 +165,10 @@ class SettledValues:
     ) -> Value | None:
         if not isinstance(of.type, ir.RecordType):
             return None if members else self.value(of, at, calls)
+        if isinstance(of, ir.Arbitrary):
+            given = [each for each in of.parts or () if each.path == members[: len(each.path)]]
+            rest = members[len(given[-1].path) :] if given else ()
+            return self._part(given[-1].value, rest, at, calls) if len(given) == 1 else None
         return self._read(of, members, at, calls) if members and isinstance(of, ir.Place) else None
 
 

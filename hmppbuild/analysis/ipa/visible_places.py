@@ -105,7 +105,7 @@ class VisiblePlaces:
             return not any(map(_is_null, self._arguments(pointer, at.function)))
         kind = AccessKind.WRITE if is_pointer else AccessKind.RESHAPE
         writes = [write for write in self._accesses.writes_to(cells) if write.kind is kind]
-        nulls = [write.point for write in writes if self._stores_null(write)]
+        nulls = [write.point for write in writes if self._stores_null(write, pointer)]
         return any(
             order.dominates(write.point, at)
             and at not in order.after(null for null in nulls if null in order.since(write.point))
@@ -131,10 +131,10 @@ class VisiblePlaces:
         for call in map(self._order.statement, self._points_to.call_sites(function)):
             yield from call.arguments[number : number + 1] if isinstance(call, ir.Call) else ()
 
-    def _stores_null(self, write: ObjectAccess) -> bool:
+    def _stores_null(self, write: ObjectAccess, pointer: ir.Place) -> bool:
         match self._order.statement(write.point):
             case ir.Assign(value=ir.Arbitrary(parts=parts)):
-                name = getattr(write.place, "name", None)
+                name = pointer.name if isinstance(pointer, ir.Member) else None
                 return not any(name is None or name in part.path for part in parts or ())
             case ir.Assign(value=value):
                 return _is_null(value)

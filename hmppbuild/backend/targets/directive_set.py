@@ -34,6 +34,8 @@ class DirectiveSet(ABC):
     """How an update to the device opens, and one to the host."""
     routine: ClassVar[str]
     """Marks a function for the device."""
+    needs_plain_updates: ClassVar[bool] = False
+    """GCC's runtime stops at the update of a C section that is empty, or that is of a member."""
 
     @abstractmethod
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
@@ -111,13 +113,14 @@ class DirectiveSet(ABC):
         clauses += listed(self.releasing, (text for text, _, copied in items if not copied))
         return self.standalone(self.device, "exit data", *clauses)
 
-    def update(self, items: Iterable[str], to_host: bool) -> list[Line]:
+    def update(self, items: Iterable[str], to_host: bool, when: str = "") -> list[Line]:
         """One directive, or several where the items have several sections of one array."""
         sections = defaultdict(list)
         for item in dict.fromkeys(items):
             sections[item.partition("[")[0].partition("(")[0]].append(item)
         rounds = (filter(None, each) for each in zip_longest(*sections.values()))
-        return [self.standalone(*listed(self.updating[to_host], each)) for each in rounds]
+        test = listed("if(", [when])
+        return [self.standalone(*listed(self.updating[to_host], each), *test) for each in rounds]
 
     def update_globals(
         self, variables: Sequence[ir.Variable], to_host: bool, printer: SourcePrinter

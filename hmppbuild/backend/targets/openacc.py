@@ -22,6 +22,7 @@ class OpenACC(DirectiveSet):
     }
     allocating, releasing = "create(", "delete("
     updating = "update if_present device(", "update if_present self("
+    needs_plain_updates = True
 
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
         words = ["parallel loop", *["gang"] * bool(kernel.inner)] + [

@@ -46,7 +46,8 @@ def _accesses(
     study: ProgramQueries, launches: LaunchIndex, location: Location
 ) -> Iterator[tuple[ProgramPoint, bool, ir.Place | None, bool]]:
     points_to, wanted = study.points_to, frozenset([location])
-    for access in study.accesses.of(location):
+    lasting = Locations().union(*(launch.lasting for launch in launches.all))
+    for access in (each for each in study.accesses.of(location) if not each.locations <= lasting):
         point, transfer = access.point, transfer_at(study, access.point)
         # A persistent request touches its buffers from each start on, and not as it is made.
         is_idle = transfer and transfer.phase is TransferPhase.PERSISTENT
@@ -59,7 +60,8 @@ def _accesses(
             yield point, access.kind is AccessKind.WRITE, place, access.place is None
     for launch in launches.all:
         for place in launch.host_reads:
-            if points_to.may_alias(points_to.storage(launch.point.function, place), wanted):
+            cells = points_to.storage(launch.point.function, place)
+            if points_to.may_alias(cells - lasting, wanted):
                 yield launch.point, False, place, False
 
 

@@ -115,7 +115,12 @@ class Mapper:
             p for other, at in self._views.gapped.items() if other.overlaps(location) for p in at
         )
         for point in gapped:
-            if point in stretch or isinstance(self._order.statement(point), ir.Associate):
+            is_above = stretch.function in self._order.called_by([point])
+            if (
+                point in stretch
+                or is_above
+                or isinstance(self._order.statement(point), ir.Associate)
+            ):
                 raise Refusal(
                     f"{self._place(point)} takes a section of it with gaps, which the host may copy"
                 )
@@ -124,6 +129,8 @@ class Mapper:
             statement, where = self._order.statement(access.point), self._place(access.point)
             if isinstance(statement, ir.Reshape) and statement.keeps_values:
                 if not keeps_shape(self._study.sizes.values, self._study.accesses, access.point):
+                    if not self._study.sizes.places.is_set(statement.target, access.point):
+                        raise Refusal(f"it may be allocated at {where}")
                     assumes.append(f"the assignment at {where} does not reallocate its array")
             elif access.kind is not AccessKind.WRITE or self._replaces(access, location):
                 raise Refusal(f"it is allocated, moved or freed at {where}")

@@ -36,7 +36,7 @@ def obstacles(
             for update in updates
             for item in (*update.to_host, *update.to_device)
         )
-        for point, array, locations in (use for use in uses if use[2] & mapped):
+        for point, array, locations in (u for u in uses if u[2] & mapped and u[0] in stretch):
             line = study.order.statement(point).span.line
             if not stretch.confines(point):
                 yield locations, f"line {line} uses it, and may also run outside the loop"

@@ -30,6 +30,8 @@ class Launch:
     """What it moves in a way that an outer mapping would break: records, and `declare` globals."""
     host_reads: tuple[ir.Place, ...] = ()
     """What the host evaluates for it: bounds, extents and scalars."""
+    lasting: Locations = frozenset()
+    """The `declare` globals. The host's copy of these is always the valid one."""
 
     @property
     def locations(self) -> Locations:

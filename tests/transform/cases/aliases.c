@@ -26,7 +26,7 @@ static void initialisers(int n)
 {
     double *a = calloc(n, sizeof *a);
     struct view view = {a, n};
-    for (int step = 0; step < 4; step++) { /* all: gets not "target data" */
+    for (int step = 0; step < 4; step++) { /* openmp-target: gets "target data map(tofrom: a[0:n])" */
         for (int i = 0; i < n; i++) /* all: patched */
             a[i] = 2 * a[i] + i;
         view.data[1] += view.data[2];
@@ -115,7 +115,7 @@ static void shifted(int n, double *a)
 
 void unseen(int n, double *a, double *b)
 {
-    for (int step = 0; step < n; step++) { /* all: gets "Assumes that `a` and `b` do not overlap" */
+    for (int step = 0; step < n; step++) { /* openmp-target: gets "target data"; hmpp: gets not "mirror" */
         for (int i = 0; i < n; i++) /* all: patched */
             a[i] = 2 * a[i] + i;
         b[1] += b[2];

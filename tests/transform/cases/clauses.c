@@ -143,5 +143,6 @@ int main(int argc, char **argv)
         reductions(n, out, bins, &total);
         escapes(n, y, x);
         scatters(n, bins);
+        scatters(n, (int[7]){0} + 1);
     }
 }

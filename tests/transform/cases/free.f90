@@ -53,9 +53,9 @@ contains
       a(i) = a(i) + i
     end do named
     k = 2; do i = 1, n; b(i) = a(i) * k; end do; k = 3 ! all: patched
-    a = a + b(1:n) ! openmp: patched "workshare"; openacc: patched "acc kernels"; all: refused "array statement"
+    a = a + b(1:n) ! openmp: patched "workshare"; hmpp: refused "array statement"; all: patched "= 1, ubound(a, 1)"
     c = a + 1 ! all: refused ""
-    if (k > 2) a = a + c ! openmp openacc: patched "end if"; all: refused ""
+    if (k > 2) a = a + c ! hmpp: any; all: patched "end if"
     do concurrent (i = 1:n) ! all: refused "do concurrent"
       a(i) = a(i) + 1
     end do
@@ -135,7 +135,7 @@ program main
   real(8), allocatable :: a(:), b(:)
   type(field) :: f
   integer :: n
-  do n = 60, 0, -30
+  do n = 60, command_argument_count(), -30
     allocate (a(n), b(n), source=1d0)
     allocate (f%u(n, n), f%v(n, n), source=2d0)
     f%n = n

@@ -26,7 +26,9 @@ program overlays
     part(2) = part(1)
     v%data(2) = v%data(3)
   end do
+  grid = 1
   call drive(grid(1, :), grid(2, :))
+  print *, sum(a), sum(b), sum(c), sum(grid)
 contains
   subroutine drive(row, next)
     real :: row(:), next(:)
@@ -34,7 +36,7 @@ contains
       call twice(row)
     end do
     do j = 1, 30
-      row(j) = next(j)
+      row(j) = row(j) + next(j)
     end do
   end subroutine
 

@@ -71,7 +71,7 @@ static void nests(int n, int m)
 {
     int i, j;
     double t;
-    for (i = 0; i < n; i++) /* openmp: patched "for private(j, t)"; hmpp: patched; all: patched "collapse(2) private(t)" */
+    for (i = 0; i < n; i++) /* openmp: patched "for private(j, t)"; hmpp: patched; all: patched "collapse(2) private(i, j, t)" */
         for (j = 0; j < m; j++) {
             t = i - j;
             b[i][j] += t * t;

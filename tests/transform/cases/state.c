@@ -21,7 +21,7 @@ struct pair { int n; double *u, *v; };
 
 static void evolve(struct pair *p)
 {
-    for (int step = 0; step < 4; step++) { /* openmp-target openacc: gets "enter data" */
+    for (int step = 0; step < 4; step++) { /* openmp-target openacc: gets "[0:p->n])" */
         for (int i = 0; i < p->n; i++) /* hmpp: refused ""; all: patched */
             p->u[i] += p->v[i] + i;
         p->v[step] = p->u[9];

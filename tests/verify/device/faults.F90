@@ -91,18 +91,22 @@ contains
     type(grid) :: g
     integer :: i
     allocate (g%cells(n), source=1d0)
-    !$omp target enter data map(to: g)
     !$acc enter data copyin(g)
-    !$omp target enter data map(to: g%cells) if(sound)
     !$acc enter data copyin(g%cells) if(sound)
-    !$omp target teams distribute parallel do map(to: g)
+#ifdef _OPENACC
     !$acc parallel loop present(g)
     do i = 1, n
       g%cells(i) = 1 ! host-pointer
     end do
-    !$omp target exit data map(delete: g%cells) if(sound)
+#else
+    ! gfortran 12 attaches no allocatable component under OpenMP, so the twin goes without the type.
+    if (sound) return
+    !$omp target teams distribute parallel do map(to: g)
+    do i = 1, n
+      g%cells(i) = 1 ! host-pointer
+    end do
+#endif
     !$acc exit data delete(g%cells) if(sound)
-    !$omp target exit data map(delete: g)
     !$acc exit data delete(g)
   end subroutine
 

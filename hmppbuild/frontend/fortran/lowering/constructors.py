@@ -66,7 +66,8 @@ def structure(context: FortranContext, derived: Derived, actuals: Sequence[Actua
         ):
             given.insert(0, places.address_of(value.place))
         operands += given
-        if given and not isinstance(ir.scalar_of(given[0].type), _PLAIN_DATA):
+        is_size = given and isinstance(given[0].type, ir.IntegerType)
+        if is_size or (given and not isinstance(ir.scalar_of(given[0].type), _PLAIN_DATA)):
             parts.append(ir.Initialised((name,), given[0]))
     typing = Typing(derived.record, derived)
     whole = ir.Intrinsic(derived.definition.name, tuple(operands), typing.type)

@@ -1,7 +1,7 @@
 /* Copies between the host and the device: carried out, counted, and judged for waste. */
 #include "device.h"
 
-enum { LARGEST_STAGED = 64 };
+enum { LARGEST_STAGED = 64, LARGEST_SCALAR = 16 };
 
 /* The copies that nothing has read yet, by their targets' keys. The values are `Amount`s. */
 static Ranges unread;
@@ -123,7 +123,9 @@ static void copy(uintptr_t to, uintptr_t from, size_t size, int queue) {
                          : !is_inward || (role == PRIVATE_COPY && size > LARGEST_STAGED) ||
                                (!directive && size > sizeof(void *));
   block_use(device, size);
-  if (is_data) {
+  /* OpenACC maps a kernel's scalars, and libgomp sends them in one piece with its arguments. */
+  bool is_argument = is_inward && directive && directive->launches && size <= LARGEST_SCALAR;
+  if (is_data && !is_argument) {
     Tally *tally = tally_of(at, mapping ? mapping->origin : at);
     count(is_inward ? &tally->to_device : &tally->to_host, to, from, size);
   } else {

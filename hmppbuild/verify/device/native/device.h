@@ -81,6 +81,7 @@ typedef struct {
   unsigned short *kinds;
   bool needs_presence; /* An OpenACC update. */
   int queue;           /* Of an OpenMP construct with `nowait`. */
+  bool launches;
 } Directive;
 typedef enum { ARRAY, DESCRIPTOR, PRIVATE_COPY, BARE_POINTER, OTHER_ITEM } ItemRole;
 extern PER_THREAD Directive *directive;

@@ -20,7 +20,7 @@ enum { HOST_FALLBACK = -2, ACC_DEVICE_NOT_HOST = 4, ACC_DEVICE_NVIDIA = 5, MOST_
 #define EXTRAS(a) EIGHT(a, 0), EIGHT(a, 8), EIGHT(a, 16), EIGHT(a, 24), EIGHT(a, 32), EIGHT(a, 40)
 #define BEGIN                                                                                      \
   unsigned short spaced[count + 1];                                                                \
-  Directive construct = {CALLER, count, hosts, sizes, kinds, false, 0};                            \
+  Directive construct = {CALLER, count, hosts, sizes, kinds, false, 0, false};                     \
   begin(&construct, spaced)
 
 void GOMP_target_ext(int, void (*)(void *), ITEMS, unsigned, void **, void **);
@@ -142,10 +142,8 @@ static void close_region(void (*close)(void)) {
   free(closed);
 }
 
-/* libgomp ends the program when it refuses a construct. Say which item it was, if we can tell. */
-void report_refusal(void) {
-  if (!directive)
-    return;
+/* Reports the first item that overlaps a mapping in part, or that must be present and is not. */
+static bool report_absent_item(void) {
   for (size_t i = 0; i < directive->count; i++) {
     uintptr_t host = (uintptr_t)directive->hosts[i], size = directive->sizes[i];
     int kind = directive->kinds[i] & 0xff;
@@ -153,13 +151,34 @@ void report_refusal(void) {
       continue;
     Mapping *mapping = mapping_overlapping(host, size);
     Origin item = {directive->site, i};
-    if (mapping && (host < mapping->host || host + size > mapping->host + mapping->size))
-      return report("partly-present", item.site, false, item);
-    if (!mapping && (kind == MAP_FORCE_PRESENT || (kind & MAP_PRESENT) == MAP_PRESENT ||
-                     (directive->needs_presence && kind & MAP_FORCE)))
-      return report("not-present", item.site, false, item);
+    bool is_faulty = mapping ? host < mapping->host || host + size > mapping->host + mapping->size
+                             : kind == MAP_FORCE_PRESENT || (kind & MAP_PRESENT) == MAP_PRESENT ||
+                                   (directive->needs_presence && kind & MAP_FORCE);
+    if (is_faulty) {
+      report(mapping ? "partly-present" : "not-present", item.site, false, item);
+      return true;
+    }
   }
-  report("refused", directive->site, false, (Origin){0, NO_ITEM});
+  return false;
+}
+
+/* libgomp ends the program when it refuses a construct. Say which item it was, if we can tell. */
+void report_refusal(void) {
+  if (directive && !report_absent_item())
+    report("refused", directive->site, false, (Origin){0, NO_ITEM});
+}
+
+/* libgomp lets an OpenACC update run past the end of its mapping, into other device memory. */
+static void refuse_partial_update(void) {
+  for (size_t i = 0; i < directive->count; i++) {
+    uintptr_t host = (uintptr_t)directive->hosts[i], size = directive->sizes[i];
+    lock_tables();
+    Mapping *mapping = role_of(directive, i) == ARRAY ? mapping_overlapping(host, size) : NULL;
+    bool sticks_out = mapping && (host < mapping->host || host + size > mapping->host + mapping->size);
+    unlock_tables();
+    if (sticks_out)
+      exit(EXIT_FAILURE);
+  }
 }
 
 /* In a parallel region a task may end at any barrier, so there it counts as done at once. */
@@ -178,6 +197,7 @@ EXPORTED void __wrap_GOMP_target_ext(int device, void (*kernel)(void *), ITEMS, 
     return GOMP_target_ext(device, kernel, count, hosts, sizes, kinds, flags, depend, options);
   }
   BEGIN;
+  construct.launches = true;
   schedule(flags, depend);
   GOMP_target_ext(device, kernel, count, hosts, sizes, spaced, flags & ~TARGET_NOWAIT, depend,
                   options);
@@ -234,6 +254,7 @@ EXPORTED void __wrap_GOACC_parallel_keyed(int flags, void (*kernel)(void *), ITE
   }
   va_end(list);
   BEGIN;
+  construct.launches = true;
   GOACC_parallel_keyed(flags, kernel, count, hosts, sizes, spaced, EXTRAS(extras));
   end();
 }
@@ -265,7 +286,8 @@ EXPORTED void __wrap_GOACC_declare(int flags, ITEMS) {
       extras[at] = va_arg(list, int);                                                              \
     va_end(list);                                                                                  \
     BEGIN;                                                                                         \
-    construct.needs_presence = is_update;                                                          \
+    if ((construct.needs_presence = is_update))                                                    \
+      refuse_partial_update();                                                                     \
     name(flags, count, hosts, sizes, spaced, async, MIN(waits, MOST_EXTRAS), EXTRAS(extras));      \
     learn_mappings();                                                                              \
     end();                                                                                         \
