@@ -64,6 +64,10 @@ class EditedFile(ABC):
         """Put a name in place of an expression. `functions` are known to be no macros."""
         return Edit(*self.stretch(span, f"`{span.text}` on line {span.line}"), name)
 
+    def holding(self, before: list[Line], following: str) -> list[Line]:
+        """With whatever some new constructs need to hold all of the text that follows them."""
+        return before
+
     @abstractmethod
     def surround(
         self, statements: Sequence[ir.SourceStatement], before: list[Line], after: list[Line]

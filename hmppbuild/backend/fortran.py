@@ -19,6 +19,7 @@ _LOOP_DIRECTIVE = re.compile(
     r"(\s*!|[c*])(gcc|dir|dec)\$\s*(ivdep|(no)?(unroll|vector)|simd)", re.IGNORECASE
 )
 _MASKED = re.compile(r"(\w+\s*:\s*)?(where|forall)\s*\(", re.IGNORECASE)
+_BLOCK = re.compile(r"(\w+\s*:\s*)?block\s*($|[;!\n])", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[ \t]*;[ \t]*")
 
 
@@ -76,9 +77,18 @@ class FortranFile(EditedFile):
         indent = self.source.indentation(start) if statement.shares_first_line else _blanked(lead)
         above = self.printed(before, indent)
         return (
-            [self._above(statement, above, indent)] if before else [],
-            [self._below(statement, self.printed(after, indent), indent)] if after else [],
+            self._above(statement, above, indent) if before else [],
+            self._below(statement, self.printed(after, indent), indent) if after else [],
         )
+
+    def holding(self, before: list[Line], following: str) -> list[Line]:
+        """An OpenMP construct that starts with a BLOCK would end with it."""
+        texts = [*(line.text for line in before), following][1:]
+        return [
+            each
+            for line, after in zip(before, texts, strict=True)
+            for each in (line, *[Line(LineKind.CODE, "continue")] * _would_end_early(line, after))
+        ]
 
     def _opened(
         self,
@@ -96,7 +106,7 @@ class FortranFile(EditedFile):
         inner = _blanked(lead) if self.form is SourceForm.FIXED else f"{indent}  "
         ending = self.printed(after, inner) + self.printed([Line(LineKind.CODE, "end if")], indent)
         opening = Edit(start, start, f"then\n{self.printed(before, inner)}{inner}")
-        return [opening], [self._below(test, ending, indent)]
+        return [opening], self._below(test, ending, indent)
 
     def is_masked(self, statement: ir.SourceStatement) -> bool:
         """Whether it is a WHERE or a FORALL, which can hold no other kind of statement."""
@@ -104,33 +114,40 @@ class FortranFile(EditedFile):
         is_construct = statement.form is ir.StatementForm.CONSTRUCT
         return is_construct and bool(_MASKED.match(self.source.text, start))
 
-    def _above(self, statement: ir.SourceStatement, text: str, indent: str) -> Edit:
+    def _above(self, statement: ir.SourceStatement, text: str, indent: str) -> list[Edit]:
         start = self.stretch(statement.span).start
         lead = self.source.before(start)
         if statement.shares_first_line:
             if statement.labelled or self.form is SourceForm.FIXED:
                 raise _shared_line()
-            return Edit(start, start, f"\n{text}{indent}")
+            separator = re.search(rf"{_SEPARATOR.pattern}$", lead)
+            split = Edit(start - len(separator[0] if separator else ""), start, f"\n{indent}")
+            return [split, Edit(start, start, f"{text}{indent}".removeprefix(indent))]
         if not re.fullmatch(r"[\s\d]*", lead) or (statement.labelled and not lead.strip()):
             raise _shared_line()
         if not statement.labelled:
-            return Edit(start - len(lead), start - len(lead), text)
+            return [Edit(start - len(lead), start - len(lead), text)]
         if statement.ends_outer_loop and statement.form is not ir.StatementForm.CONSTRUCT:
             raise _shared_end()
         # A jump to the label would go past the new lines, or into their construct.
-        return Edit(start, start, f"continue\n{text}{indent}")
+        return [Edit(start, start, f"continue\n{text}{indent}")]
 
-    def _below(self, statement: ir.SourceStatement, text: str, indent: str) -> Edit:
+    def _below(self, statement: ir.SourceStatement, text: str, indent: str) -> list[Edit]:
         if statement.ends_outer_loop:
             raise _shared_end()
         end = self.stretch(statement.span).end
         if not statement.shares_last_line:
             line_end = self.source.line_end(self.source.line_of(end - 1))
-            return Edit(line_end, line_end, f"\n{text[:-1]}")
+            return [Edit(line_end, line_end, f"\n{text[:-1]}")]
         separator = _SEPARATOR.match(self.source.text, end)
         if self.form is SourceForm.FIXED or not separator:
             raise _shared_line()
-        return Edit(end, separator.end(), f"\n{text}{indent}")
+        return [Edit(end, separator.end(), f"\n{indent}"), Edit(end, end, f"\n{text[:-1]}")]
+
+
+def _would_end_early(line: Line, following: str) -> bool:
+    is_region = line.kind is LineKind.CONSTRUCT and line.text.startswith("omp target data")
+    return is_region and bool(_BLOCK.match(following))
 
 
 def _blanked(text: str) -> str:

@@ -18,6 +18,8 @@ from hmppbuild.backend.source import Edit
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.transform.refusal import Refusal
 
+_PEEKED = 80
+
 
 class Layer(IntEnum):
     """The order of what surrounds one statement, from the outside in."""
@@ -246,13 +248,19 @@ def _edits(file: EditedFile, changes: list[Change]) -> Iterator[Edit]:
     for wrap in sorted((c for c in changes if isinstance(c, Wrap)), key=lambda wrap: wrap.layer):
         start, end = file.stretch(wrap.statements[-1].span)
         wraps[start, -end].append(wrap)
-    starts, ends = [], []
-    for _, group in sorted(wraps.items()):
-        before = [line for wrap in group for line in wrap.before]
+    starts: list[Edit] = []
+    ends: list[Edit] = []
+    following: dict[int, str] = {}
+    for (start, _), group in sorted(wraps.items(), reverse=True):
+        text = following.get(start, file.source.text[start : start + _PEEKED])
+        before = file.holding([line for wrap in group for line in wrap.before], text)
         after = [line for wrap in reversed(group) for line in wrap.after]
         above, below = file.surround(group[0].statements, before, after)
-        starts += above
+        following[start] = before[0].text if before else text
+        starts[:0] = above
         ends += below
-    yield from reversed(ends)
-    yield from starts
+    # Both of two statements that share a line may ask for the break between them.
+    breaks = {e[:2]: e for e in (*ends, *starts) if e.start < e.end and e.text.isspace()}
+    yield from (edit for edit in (*ends, *starts) if edit[:2] not in breaks)
+    yield from breaks.values()
     yield from (change.edit for change in changes if isinstance(change, Rewrite))

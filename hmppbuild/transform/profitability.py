@@ -2,8 +2,10 @@
 
 from hmppbuild import ir
 from hmppbuild.analysis.cost.operation_counts import estimated_work
+from hmppbuild.analysis.cost.work import work_of
 from hmppbuild.analysis.ipa.allocation_sizes import Origins
 from hmppbuild.analysis.nests import JudgedLoop, kernels_of
+from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import history_of
 from hmppbuild.transform.headers import header_of
 from hmppbuild.transform.plan import PlannedKernel
@@ -14,6 +16,7 @@ _FEW_ITERATIONS = 8
 _FEWEST_THREADS = 64
 _STRICT = ir.Operator.LESS, ir.Operator.GREATER, ir.Operator.NOT_EQUAL
 _LEAST_SHARE = 0.05
+_LEAST_FLOPS_PER_BYTE = 1
 _NAME_IT = "Name it with --loop to patch it anyway."
 
 
@@ -52,6 +55,13 @@ def check_width(site: LoopSite) -> None:
                 f"it usually has {count} iterations, and a launch would take longer than they do"
             )
             raise Refusal(cause, _NAME_IT)
+
+
+def only_streams(study: ProgramQueries, kernel: PlannedKernel) -> bool:
+    """Whether it does so little with each element that the copies alone take as long."""
+    work = work_of(kernel.function, kernel.loop, study)
+    intensity = work and work.complete and work.best_intensity
+    return isinstance(intensity, float) and intensity < _LEAST_FLOPS_PER_BYTE
 
 
 def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:

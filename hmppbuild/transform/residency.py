@@ -77,7 +77,8 @@ def _on_host(kernel: PlannedKernel) -> Iterator[ir.Statement]:
     values += (
         n
         for n in names_in((loop,))
-        if n.variable.storage is ir.Storage.REFERENCE and not ir.rank_of(n.type)
+        if n.variable.storage is ir.Storage.REFERENCE
+        and not isinstance(n.type, ir.ArrayType | ir.RecordType)
     )
     headers: Sequence[ir.Loop] = (
         [each.loop for each in kernel.grid.written]

@@ -26,7 +26,12 @@ from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
 from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
-from hmppbuild.transform.profitability import better_than, check_width, heavy_nests_under
+from hmppbuild.transform.profitability import (
+    better_than,
+    check_width,
+    heavy_nests_under,
+    only_streams,
+)
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.residency import data_plan
 from hmppbuild.transform.site import LoopSite, PatchJob
@@ -120,8 +125,8 @@ class _Selector:
                 self._refused.append((each, refusal, sites))
                 self._is_narrow |= each == wanted[0]
             else:
-                self._hot += [each] * (not self._hot or (each.share or 0) >= _HOT_SHARE)
-                self.consider(each)
+                if self.consider(each) and (not self._hot or (each.share or 0) >= _HOT_SHARE):
+                    self._hot.append(each)
                 hot += (point_of(study, site.studied, site.loop) for site in sites)
         drivers = time_loops_over(study, hot) if hot else []
         used = written = Locations()
@@ -137,7 +142,9 @@ class _Selector:
             if not touched or (loop := self._loop_at(point)).driver:
                 return False
             # A launch for each row or box of one array would take longer than copying it.
-            is_row = not loop.children and any(study.order.is_unique(c.object) for c in touched)
+            is_row = not loop.children and any(
+                study.order.is_unique(c.object) and not c.members for c in touched
+            )
             if is_row and _wanted(loop.loop) not in self._hot and any(map(self._is_long, passed)):
                 self._nests[self._key(_wanted(loop.loop))] = ()
                 return False
@@ -204,7 +211,10 @@ class _Selector:
                 plan.data.regions or self._is_narrow
             )
             hinders = not plan.data.hindering.isdisjoint(points) and place not in self._hot
-            if nest and ((is_alone and place not in gainers) or hinders):
+            if nest and (
+                (is_alone and (place not in gainers or only_streams(self._study, nest[0])))
+                or hinders
+            ):
                 losers.add(key)
         kept = (kernel for key, nest in self._nests.items() if key not in losers for kernel in nest)
         removed = {each for kernel in kept for each in kernel.removals}

@@ -69,7 +69,7 @@ class Project(Workspace):
             compiler = "gcc" if is_c else "gfortran"
             return self._output([compiler, *["-fopenmp"] * (model == "openmp")], arguments)
         run = self.on_device(model, *arguments)
-        assert (run.status, run.faults) == (0, []), run.errors
+        assert (run.status, run.faults) == (0, []), (run.faults, run.errors)
         if is_c and model == "openmp-target":
             assert self._output(_CLANG, arguments, _CLANG_SETTINGS) == run.output
         return run.output

@@ -53,6 +53,14 @@ class OpenACC(DirectiveSet):
         self, variables: Sequence[ir.Variable], to_host: bool, printer: SourcePrinter
     ) -> list[Line]:
         """GCC drops the update of a whole variable of `declare`, but not that of another name."""
+        if not (printer.is_c or to_host) and (
+            scalars := [v for v in variables if not ir.rank_of(v.type)]
+        ):
+            arrays = [each for each in variables if each not in scalars]
+            return [
+                *self.update_globals(arrays, to_host, printer),
+                *self._assigned(scalars, printer),
+            ]
         aliases = {printer.unused_name(f"{each.name}_host"): each.name for each in variables}
         if not aliases:
             return []
@@ -63,3 +71,16 @@ class OpenACC(DirectiveSet):
             opening = [f"associate ({', '.join(f'{a} => {v}' for a, v in aliases.items())})"]
             items, closing = list(aliases), "end associate"
         return [*map(code, opening), *self.update(items, to_host), code(closing)]
+
+    def _assigned(self, scalars: Sequence[ir.Variable], printer: SourcePrinter) -> list[Line]:
+        """For the `associate` name of a scalar, gfortran would update the pointer behind it."""
+        copies = {printer.unused_name(f"{each.name}_host"): each.name for each in scalars}
+        return [
+            code(
+                f"associate ({', '.join(f'{copy} => ({name})' for copy, name in copies.items())})"
+            ),
+            self.single_thread(list(copies.values())),
+            *(code(f"{name} = {copy}") for copy, name in copies.items()),
+            self.construct("end serial"),
+            code("end associate"),
+        ]

@@ -91,10 +91,12 @@ class UpdateSections:
     def _elements(self, part: Stretch, needs: Sequence[HostNeed]) -> Iterator[Touch]:
         """For a statement that names each element itself, and evaluates its subscripts."""
         (node,) = part.nodes
+        in_loop = self._program.is_loop(node) and not any(
+            map(self._launches.holding, node.own_points())
+        )
         for need in needs:
             statement = self._order.statement(need.point)
             is_own = part.holds(need.point) and need.point.position in node.own
-            in_loop = self._program.is_loop(node) and not self._launches.holding(need.point)
             if need.by_library or not (need.place and is_own) or in_loop:
                 raise _UnnamedError
             section, is_all = self._element(need.place, need)
