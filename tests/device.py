@@ -87,7 +87,7 @@ def build(folder, sources, model, *, mpi=False, checked=True, flags=()):
     """Compile C and Fortran `sources`, in their order, into the folder, which is for them alone."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    is_c = all(Path(source).suffix == ".c" for source in sources)
+    is_c = Path(sources[0]).suffix == ".c"
     compiler = ("mpicc" if is_c else "mpif90") if mpi else ("gcc" if is_c else "gfortran")
     command = [compiler, *runtime.link_flags(), "-O1", *sources, *flags, SWITCHES[model]]
     command += [*runtime.compile_flags(checked=checked), "-lm", "-o", "program"]

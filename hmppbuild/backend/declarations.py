@@ -8,14 +8,14 @@ from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.backend.c import CFile
 from hmppbuild.backend.printer import code
-from hmppbuild.backend.rewriter import Layer, Rewriter, Wrap
+from hmppbuild.backend.rewriter import Change, Layer, Rewriter, Wrap
 from hmppbuild.backend.targets import target_of
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.refusal import Refusal
 
 
-def declarations_for(rewriter: Rewriter, kernel: PlannedKernel) -> Iterator[Wrap]:
+def declarations_for(rewriter: Rewriter, kernel: PlannedKernel) -> Iterator[Change]:
     """Raises `Refusal`."""
     target = target_of(kernel.model)
     for routine in kernel.routines:
@@ -30,7 +30,12 @@ def declarations_for(rewriter: Rewriter, kernel: PlannedKernel) -> Iterator[Wrap
         else:
             yield rewriter.declare(definition, mark)
     for each in kernel.globals:
-        yield rewriter.declare_outside(each.user, [target.declare_global(each.variable)])
+        lines, static = [target.declare_global(each.variable)], each.static
+        if each.user:
+            yield rewriter.declare_outside(each.user, lines)
+        else:
+            span = static.last_declaration
+            yield rewriter.after_lines(each.unit_id, span, (span or static.span).file, lines)
 
 
 def _announcement(rewriter: Rewriter, user: Definition, name: str) -> Iterator[Wrap]:

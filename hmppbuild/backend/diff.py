@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
+from itertools import groupby
 
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 _NEEDS_ESCAPE = re.compile(rb'[\x00-\x1f"\\\x7f]')
@@ -16,7 +17,7 @@ class _LineMatcher(SequenceMatcher[bytes]):
         self.old: list[bytes] = []
         self.new: list[bytes] = []
         self._blocks: list[Match] = []
-        for before, after in ((_LINE.findall(a), _LINE.findall(b)) for a, b in pieces):
+        for before, after in ((_LINE.findall(a), _LINE.findall(b)) for a, b in _joined(pieces)):
             same = [Match(0, 0, len(before))]
             if before != after:
                 same = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
@@ -32,6 +33,14 @@ class _LineMatcher(SequenceMatcher[bytes]):
 
     def get_matching_blocks(self) -> list[Match]:
         return [*self._blocks, Match(len(self.old), len(self.new), 0)]
+
+
+def _joined(pieces: Sequence[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+    """Changes that touch become one, so that a line which goes and comes back is no change."""
+    filled = (piece for piece in pieces if any(piece))
+    for _, group in groupby(filled, lambda piece: piece[0] == piece[1]):
+        before, after = zip(*group, strict=True)
+        yield b"".join(before), b"".join(after)
 
 
 def diff_of(name: str, pieces: Sequence[tuple[bytes, bytes]]) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from hmppbuild import ir
 from hmppbuild.backend.array_loops import ArrayLoopWriter
 from hmppbuild.backend.files import in_macro
-from hmppbuild.backend.lines import Line
+from hmppbuild.backend.lines import Line, indented
 from hmppbuild.backend.printer import Brackets, SourcePrinter, assumptions, code
 from hmppbuild.backend.rewriter import Change, Layer, Rewrite, Rewriter, Wrap
 from hmppbuild.backend.source import Edit
@@ -58,8 +58,8 @@ class KernelWriter:
         allocating, freeing = work.around_kernel() if work else ([], [])
         directives, ends = self._directives(resident, member, work.names.values() if work else ())
         kept = [(v, written) for v, written in kernel.globals_used if v in resident]
-        to_device = self._target.update_globals([v for v, _ in kept], False, printer)
-        to_host = self._target.update_globals([v for v, written in kept if written], True, printer)
+        to_device = self._updates([v for v, _ in kept], to_host=False)
+        to_host = self._updates([v for v, written in kept if written], to_host=True)
         before = [
             *assumptions(kernel.assumes),
             *settings,
@@ -92,6 +92,19 @@ class KernelWriter:
                 for edit in (*edits, *map(self._without, kernel.assertions))
             ),
         ]
+
+    def _updates(self, variables: list[ir.Variable], *, to_host: bool) -> list[Line]:
+        """Of lasting globals. A `block` makes those of other modules visible."""
+        imported = {g.variable: g.static for g in self._kernel.globals if g.is_imported}
+        own = [each for each in variables if each not in imported]
+        lines = self._target.update_globals(own, to_host, self._printer)
+        if statics := [imported[each] for each in variables if each in imported]:
+            uses = [code(f"use {each.module}, only: {each.variable.name}") for each in statics]
+            updates = self._target.update_globals(
+                [s.variable for s in statics], to_host, self._printer
+            )
+            lines += code("block"), *indented([*uses, *updates]), code("end block")
+        return lines
 
     def _reduction_number(self) -> int:
         body = statements_in(self._definition.function.body)

@@ -13,14 +13,16 @@ from hmppbuild.backend.files import in_macro
 from hmppbuild.backend.fortran import FortranFile
 from hmppbuild.backend.kernel import KernelWriter
 from hmppbuild.backend.rewriter import Change, Rewrite, Rewriter, Wrap
-from hmppbuild.backend.source import Edit
 from hmppbuild.backend.targets import hmpp, hmpp_mirrors, target_of
+from hmppbuild.ir.source import starts_within
 from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.model import DataPlan, DataRegion, Update
 from hmppbuild.transform.data_region.naming import array_locations
 from hmppbuild.transform.model import Note, Patch, PortModel
 from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
+from hmppbuild.transform.program import HMPP_MODELS
 from hmppbuild.transform.refusal import Refusal
+from hmppbuild.transform.summary import residences
 
 _DIRECTIVE = re.compile(r"\s*(#\s*pragma\s|[!c*]\$)", re.IGNORECASE)
 _NOT_CODE = re.compile(
@@ -46,14 +48,25 @@ class PatchWriter:
             member = self._membership(kernel, plan.data) if plan.model is PortModel.HMPP else None
             rewriter.add(declarations_for(rewriter, kernel))
             rewriter.add(KernelWriter(rewriter, kernel).changes(plan.resident, member))
+        for function, span in plan.deletions:
+            rewriter.add([rewriter.without_lines(function[0], span)])
         for removal in plan.removals:
+            if any(starts_within(removal.directive.span, each.span) for each in plan.deletions):
+                continue
             try:
                 rewriter.add(self._removed(removal))
             except Refusal as refusal:
                 span = removal.directive.span
                 remarks.append(Note(span.file, span.line, f"directive kept: {refusal}"))
         refusals = tuple(sorted(set(plan.refusals)))
-        return Patch(rewriter.diff(), len(plan.nests), refusals, tuple(sorted(set(remarks))))
+        spans = (nest[0].loop.loop.span for nest in plan.nests)
+        return Patch(
+            rewriter.diff(),
+            tuple((span.file, span.line) for span in spans),
+            refusals,
+            tuple(sorted(set(remarks))),
+            residences(self._study, plan.data),
+        )
 
     def written(self, step: DataRegion | Update) -> tuple[Wrap, ...]:
         changes = self._data_changes(step, DataPlan())
@@ -161,7 +174,6 @@ class PatchWriter:
         for span in filter(None, (removal.directive.span, removal.directive.end)):
             file = self._rewriter.file(removal.function[0], span.file)
             if not span.macro and _DIRECTIVE.match(file.source.lines[span.line - 1]):
-                start, end = map(file.source.offset, (span.line, max(span.line, span.end_line) + 1))
-                yield Rewrite(file, Edit(start, end, ""))
-            elif removal.directive.model is ir.Model.OPENMP:
+                yield self._rewriter.without_lines(removal.function[0], span)
+            elif removal.directive.model not in HMPP_MODELS:
                 raise in_macro(f"the directive on line {span.line}")

@@ -144,7 +144,7 @@ class SourcePrinter:
         for each in sorted(associations, key=lambda each: each.copied):
             place = self.value(each.place)
             if each.keeps_name:
-                pairs.append(f"{place} => {place}")
+                pairs.append(f"{place} => {f'({place})' if each.copied else place}")
                 continue
             pairs.append(f"{self._introduce(each)} => {f'({place})' if each.copied else place}")
             self._associated[each.place] = each.variable

@@ -183,6 +183,23 @@ class Rewriter:
         contains = self.beside(definition, ending, before=[Line(LineKind.CODE, "contains")])
         return [contains, replace(contains, layer=Layer.KERNEL, before=tuple(lines))]
 
+    def after_lines(self, unit_id: str, span: ir.Span | None, name: str, lines: Lines) -> Rewrite:
+        """Add lines after those of a span, or else at the end of a file."""
+        file = self.file(unit_id, name)
+        source = file.source
+        if span is None:
+            end, separator = len(source.text), "\n" * (not source.text.endswith("\n"))
+            return Rewrite(file, Edit(end, end, separator + file.printed(lines, "")))
+        start = file.stretch(span).start
+        end = source.line_end(span.end_line)
+        text = file.printed(lines, source.indentation(start))
+        return Rewrite(file, Edit(end, end, f"\n{text[:-1]}"))
+
+    def without_lines(self, unit_id: str, span: ir.Span) -> Rewrite:
+        file = self.file(unit_id, span.file)
+        start, end = map(file.source.offset, (span.line, max(span.line, span.end_line) + 1))
+        return Rewrite(file, Edit(start, end, ""))
+
     def check(self, changes: Iterable[Change]) -> None:
         """Raise `Refusal` unless all can be made."""
         for change in changes:

@@ -87,3 +87,9 @@ def report_command(arguments: Namespace) -> str:
     """The command that reports on the same folder."""
     where = f" -o {shlex.quote(arguments.report_dir)}" if arguments.report_dir else ""
     return f"hmppbuild report{where}"
+
+
+def add_memory(parser: ArgumentParser, job: str) -> None:
+    parser.add_argument(
+        "--memory", choices=["separate", "unified"], default="separate", help=f"{job} memory"
+    )

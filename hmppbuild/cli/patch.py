@@ -5,8 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from hmppbuild.cli import options
 from hmppbuild.driver.patch import patch
-from hmppbuild.report.wording import count
-from hmppbuild.transform.model import PortModel
+from hmppbuild.errors import UsageError
+from hmppbuild.report.terminal.patch import patch_lines
+from hmppbuild.transform.model import Memory, PortModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,13 +23,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_place,
         action="append",
         default=[],
-        help="patch this loop, and not the plan's kernels; may be repeated",
+        help="patch this loop, and not the whole program; may be repeated",
     )
     parser.add_argument(
         "--assume",
         action="store_true",
         help="take `conditional` loops too, each with its assumptions in a comment",
     )
+    options.add_memory(parser, "`unified` writes no data clauses, for a GPU that shares the host's")
     parser.add_argument(
         "--report-dir",
         metavar="DIR",
@@ -39,18 +41,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder = options.report_folder(arguments)
-    made, root = patch(folder, PortModel(arguments.model), arguments.loop, arguments.assume)
-    sys.stdout.buffer.write(made.diff)
+    model, memory = PortModel(arguments.model), Memory(arguments.memory)
+    if memory is Memory.UNIFIED and model not in (PortModel.TARGET, PortModel.OPENACC):
+        raise UsageError("--memory=unified needs --model=openmp-target or --model=openacc.")
+    result = patch(folder, model, arguments.loop, arguments.assume, memory)
+    sys.stdout.buffer.write(result.patch.diff)
     sys.stdout.flush()
-    lines = [f"{n.file}:{n.line}: {n.text}" for n in sorted((*made.refusals, *made.remarks))]
-    if made.diff:
-        nests = count(made.patched, "loop nest")
-        lines.append(f"The patch covers {nests}. Apply it with `patch -p1` in {root}.")
-    else:
-        lines.append("The patch is empty." if lines else "The patch is empty: there is no kernel.")
-    for line in lines:
+    for line in patch_lines(*result):
         print("".join(c if c.isprintable() else "?" for c in line), file=sys.stderr)
-    return 1 if arguments.loop and made.refusals else 0
+    return 1 if arguments.loop and result.patch.refusals else 0
 
 
 def _place(text: str) -> tuple[str, int]:

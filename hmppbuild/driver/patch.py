@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from hmppbuild.analysis.findings import LoopFinding
 from hmppbuild.analysis.limits import LimitError
@@ -14,15 +15,17 @@ from hmppbuild.backend.rewriter import Rewriter
 from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
 from hmppbuild.driver.compile_db.built import built_project
 from hmppbuild.driver.compile_db.project import Project
+from hmppbuild.driver.offload_flags import flag_advice
 from hmppbuild.driver.report import document_of
 from hmppbuild.errors import UserError
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.language import Language
 from hmppbuild.launcher.read_fortran import options_of
 from hmppbuild.plan.entries import PlanStep
+from hmppbuild.report.document import Report
 from hmppbuild.report.paths import Paths
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.transform.model import Note, Patch, PortModel, Wanted
+from hmppbuild.transform.model import Memory, Patch, PortModel, Wanted
 from hmppbuild.transform.program import Whole
 from hmppbuild.transform.selection import plan_offload
 from hmppbuild.transform.site import PatchJob
@@ -30,10 +33,25 @@ from hmppbuild.transform.site import PatchJob
 _LEAST_GAIN = 2
 
 
+class PatchResult(NamedTuple):
+    """A patch whose files are named as the report names them."""
+
+    patch: Patch
+    root: Path
+    """The folder to apply it in."""
+    share: float | None
+    """Of the profiled run, in the patched loops."""
+    flags: list[str]
+
+
 def patch(
-    folder: ReportFolder, model: PortModel, places: Sequence[tuple[str, int]], assume: bool
-) -> tuple[Patch, Path]:
-    """Also return the folder to apply it in. With no `places`, it is for the plan's kernels."""
+    folder: ReportFolder,
+    model: PortModel,
+    places: Sequence[tuple[str, int]],
+    assume: bool,
+    memory: Memory,
+) -> PatchResult:
+    """With no `places`, it ports the whole program."""
     project = built_project(folder) if folder.fragments.is_dir() else None
     if not (project and project.compiles):
         raise UserError(
@@ -47,10 +65,11 @@ def patch(
         loops: dict[Path, list[LoopFinding]] = defaultdict(list)
         for loop in (loop for unit in judged.findings for loop in unit.loops):
             loops[writer.real_path(loop.file)].append(loop)
+        report = document_of(project, folder, judged).report
         if places:
             wanted = [_named(loops, project.root, judged, *place) for place in places]
         else:
-            plan = document_of(project, folder, judged).report.plan
+            plan = report.plan
             files = (loops[(project.root / step.file).resolve()][0].file for step in plan)
             wanted = [
                 Wanted(f, step.line, step.column, share=step.share, loses_alone=_loses_alone(step))
@@ -62,7 +81,9 @@ def patch(
 
         advice = (each for unit in judged.findings for each in unit.advice)
         races = {(each.file, each.line) for each in advice if each.rule == "data-race"}
-        job = PatchJob(model, assume, judged.study, writer, Whole(judged.study), paths_of, races)
+        job = PatchJob(
+            model, assume, judged.study, writer, Whole(judged.study), paths_of, races, memory
+        )
         try:
             made = writer.write(plan_offload(job, wanted))
         except LimitError as limit:
@@ -72,10 +93,33 @@ def patch(
             ) from None
     paths = Paths(project.root, (), ())
 
-    def shown(notes: Sequence[Note]) -> tuple[Note, ...]:
-        return tuple(replace(n, file=paths.shown(project.moves.word(n.file))) for n in notes)
+    def shown(file: str) -> str:
+        return paths.shown(project.moves.word(file))
 
-    return replace(made, refusals=shown(made.refusals), remarks=shown(made.remarks)), project.root
+    made = Patch(
+        made.diff,
+        tuple((shown(file), line) for file, line in made.nests),
+        tuple(replace(note, file=shown(note.file)) for note in made.refusals),
+        tuple(replace(note, file=shown(note.file)) for note in made.remarks),
+        tuple(
+            replace(
+                each,
+                file=shown(each.file),
+                copies=tuple(replace(c, file=shown(c.file)) for c in each.copies),
+            )
+            for each in made.residences
+        ),
+    )
+    flags = flag_advice(project.compiles, model, memory, report.outlook.gpu) if made.diff else []
+    return PatchResult(made, project.root, _share(report, made), flags)
+
+
+def _share(report: Report, made: Patch) -> float | None:
+    run = next((each for each in report.runs if each.name == report.plan_run), None)
+    if not (run and run.sampled_seconds):
+        return None
+    seconds = {(loop.file, loop.line): loop.seconds for loop in run.loops}
+    return min(sum(seconds.get(nest, 0) for nest in set(made.nests)) / run.sampled_seconds, 1)
 
 
 def _loses_alone(step: PlanStep) -> bool:

@@ -1,4 +1,4 @@
-"""Comments that silence rules.
+"""Comments that silence rules, and those that give hints.
 
 They are read from the text as saved, since preprocessing drops them. `lines` is the whole file, and
 `line` counts from 1.
@@ -7,13 +7,32 @@ They are read from the text as saved, since preprocessing drops them. `lines` is
 import re
 from collections.abc import Iterator, Sequence
 
+from hmppbuild.frontend.directives.grammar import arguments_in
 from hmppbuild.frontend.directives.scanning import starts_directive
-from hmppbuild.ir import Language
+from hmppbuild.ir import Hint, HintKind, Language, Span
 
 _C_COMMENT = re.compile(r"/\*.*?(?:\*/|$)|//.*")
 _FIXED_COMMENT = re.compile(r"\*|[cC](?![\w(%]| *=)")
 _CONDITIONAL = re.compile(r"\s*#\s*(?:if|ifdef|ifndef|elif|else|endif|pragma)\b")
 _IGNORE = re.compile(r"hmpp-ignore:\s*(\w[\w-]*(?:\s*,\s*\w[\w-]*)*)", re.IGNORECASE)
+_HINT = re.compile(rf"({'|'.join(k.value for k in HintKind)})\b:?(.*?)(?:\*/|$)", re.IGNORECASE)
+
+
+def hints_in(lines: Sequence[str], file: str, language: Language) -> Iterator[Hint]:
+    """Each speaks of its own line if that has code, and otherwise of the next that has."""
+    for number, text in enumerate(lines, 1):
+        for word, rest in (
+            _HINT.findall(_comment(text, language)) if "hmpp-" in text.lower() else ()
+        ):
+            code = (
+                n
+                for n, line in enumerate(lines[number - 1 :], number)
+                if not (_is_blank(line, language) or _CONDITIONAL.match(line))
+            )
+            kind = HintKind(word.lower())
+            listed = " ".join((rest.lower() if language is Language.FORTRAN else rest).split())
+            arguments = arguments_in(listed, language) if kind is HintKind.EXTENT else ()
+            yield Hint(kind, Span(file, next(code, number), 1), arguments)
 
 
 def silenced_rules(lines: Sequence[str], line: int, language: Language) -> tuple[str, ...]:

@@ -26,6 +26,7 @@ from hmppbuild.ir.expressions import (
     Unary,
     UnaryOperator,
 )
+from hmppbuild.ir.hints import Hint, HintKind
 from hmppbuild.ir.layout import FunctionLayout, SourceStatement, Standing, StatementForm
 from hmppbuild.ir.scopes import Binding, Scope, names_at
 from hmppbuild.ir.sections import Range, Section
@@ -114,6 +115,8 @@ __all__ = [
     "FunctionLayout",
     "Gap",
     "Goto",
+    "Hint",
+    "HintKind",
     "If",
     "Index",
     "Initialised",

@@ -165,6 +165,12 @@ class Directive:
         return self.model is Model.HMPP and self.words in (("codelet",), ("region",))
 
     @property
+    def moves_data(self) -> bool:
+        """It is OpenMP's or OpenACC's data region, `enter data`, `exit data` or update."""
+        is_current = self.model in (Model.OPENMP, Model.OPENACC) and "atomic" not in self.words
+        return is_current and not {"data", "update", "host_data"}.isdisjoint(self.words)
+
+    @property
     def needs_loop(self) -> bool:
         if self.model is Model.HMPPCG:
             return self.words[:1] not in (("set",), ("grid_barrier",))

@@ -2,6 +2,7 @@
 
 from hmppbuild.ir.directives import Directive
 from hmppbuild.ir.expressions import NamedConstant
+from hmppbuild.ir.hints import Hint, HintKind
 from hmppbuild.ir.layout import FunctionLayout
 from hmppbuild.ir.records import record
 from hmppbuild.ir.scopes import Scope, names_at
@@ -44,6 +45,17 @@ class Function:
     layout: FunctionLayout = FunctionLayout()
     pure: bool = False
     """It is declared `pure` or `elemental`, so it may hold few directives and no I/O."""
+    hints: tuple[Hint, ...] = ()
+
+    def hints_at(self, kind: HintKind, span: Span) -> list[Hint]:
+        """Those on the statements in which a span starts, innermost first."""
+        lines = [(s.span.file, s.span.line) for s in self.layout.around(span)] if self.hints else []
+        return [
+            each
+            for line in reversed(lines)
+            for each in self.hints
+            if each.kind is kind and (each.span.file, each.span.line) == line
+        ]
 
 
 @record
@@ -62,6 +74,8 @@ class StaticVariable:
     module: str = ""
     public: bool = False
     """Other units can name it: it has external linkage, or its module exports it."""
+    last_declaration: Span | None = None
+    """Of its module, after which a directive can stand."""
 
 
 @record

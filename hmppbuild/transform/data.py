@@ -11,7 +11,7 @@ from hmppbuild.analysis.ipa.row_tables import is_filled, rows_of
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Extent, Footprint
 from hmppbuild.ir.unparse import unparse
-from hmppbuild.ir.walk import subexpressions
+from hmppbuild.ir.walk import subexpressions, variables_in
 from hmppbuild.transform import counters
 from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.naming import array_locations
@@ -22,16 +22,18 @@ from hmppbuild.transform.member_pointers import local_members
 from hmppbuild.transform.model import PortModel
 from hmppbuild.transform.overlaps import overlapping_call
 from hmppbuild.transform.plan import Association, DataClause, Enclosure, PlannedKernel
-from hmppbuild.transform.program import expressions_in, is_strided, names_in
+from hmppbuild.transform.program import expressions_in, extent_hint, is_strided, names_in
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import LoopSite
 
-_PLAIN_ARRAYS = "Let it work on plain arrays with declared extents, or use --model=openmp."
+_PLAIN_ARRAYS = "Let it work on plain arrays with declared extents, or use --memory=unified."
 
 
 def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     """Add a kernel's data clauses, and the new names that they need. Raises `Refusal`."""
     footprint = footprint_of(site.studied, site.loop, site.job.study)
+    if not site.job.moves_data:
+        return _in_place(site, kernel, footprint)
     has_descriptors = site.language.has_array_descriptors
     footprint = _with_tight_buffers(site, footprint) if has_descriptors else footprint
     # No clause may list a named constant, and `globals_of` sees to a callee's constants.
@@ -42,7 +44,7 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     moved = [a for a in moved if not any(a.place == rows_of(table) for table in tables)]
     footprint = replace(footprint, arrays=tuple(moved))
     if footprint.obstacles:
-        raise Refusal(footprint.obstacles[0], _PLAIN_ARRAYS)
+        raise Refusal(footprint.obstacles[0], _remedy(site, footprint))
     assumes = [*dict.fromkeys(each for a in moved for each in a.assumes), *_overlaps(site, moved)]
     site.check_assumed("its data clauses need", assumes)
     holders = {place for array in moved for place in array.parents}
@@ -56,6 +58,9 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
             alias = stand_in(constant, -len(associations) - 1)
             associations += (Association(alias, constant, (), keeps_name=True),)
             clauses.append(DataClause(ir.Section(constant), Direction.IN, alias))
+        for name in _in_common(site, kernel):
+            alias, is_scalar = stand_in(name, -len(associations) - 1), not ir.rank_of(name.type)
+            associations += (Association(alias, name, (), is_scalar, keeps_name=True),)
         enclosures += (Enclosure(associations=associations),) if associations else ()
     if kernel.header:
         sections = [each.section for each in clauses if each.section.ranges]
@@ -68,6 +73,30 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         assumes=(*kernel.assumes, *assumes),
     )
     return kernel if has_descriptors else _with_plain_names(site, kernel)
+
+
+def _in_place(site: LoopSite, kernel: PlannedKernel, footprint: Footprint) -> PlannedKernel:
+    """In unified memory only a scalar needs a clause, as a kernel would get a copy of it."""
+    reduced = {each.section.array for each in kernel.sharing.reductions}
+    results = (c for c in _results(site, kernel, footprint, ()) if c.section.array not in reduced)
+    return replace(kernel, data=tuple(results), globals_used=_globals_used(footprint))
+
+
+def _remedy(site: LoopSite, footprint: Footprint) -> str:
+    array = None if footprint.gaps else next(each for each in footprint.arrays if each.cause)
+    if array and array.lacks_extent:
+        return f"State it in a comment above the loop: {extent_hint(array.place, site.language)}."
+    return _PLAIN_ARRAYS
+
+
+def _in_common(site: LoopSite, kernel: PlannedKernel) -> list[ir.Name]:
+    """In `teams`, gfortran reaches a shared COMMON variable through a mapping of all its block."""
+    names = names_in((site.loop.loop,)) if site.model is PortModel.TARGET else ()
+    own = {*site.copied_variables().values(), *site.changed_scalars()}
+    own |= variables_in(*(each.section.array for each in kernel.sharing.reductions))
+    shared = (n for n in names if n.variable.overlay and n.variable not in own)
+    plain = (n for n in shared if not is_record(n.variable) and site.sees(n.variable))
+    return list({name.variable: name for name in plain}.values())
 
 
 def _constant_arrays(site: LoopSite) -> list[ir.Name]:

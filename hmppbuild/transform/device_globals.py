@@ -1,7 +1,7 @@
 """The global variables that a kernel's callees name. A data clause does not reach those.
 
 Each gets a lasting copy on the device, which every kernel that uses it brings up to date. No
-pointer may lead to it: a clause for that pointer would find the stale copy, and move nothing.
+pointer may lead to such an array: a clause for it would find the stale copy, and move nothing.
 """
 
 from collections.abc import Iterator
@@ -22,10 +22,16 @@ def globals_of(site: LoopSite) -> Iterator[DeviceGlobal]:
     for callee in site.callees():
         for variable in dict.fromkeys(name.variable for name in names_in(callee.function.body)):
             if variable.storage is ir.Storage.STATIC and _needs_declaring(callee, variable):
-                _check(site, callee, variable)
-                users = (f for f in callee.unit.functions if _names(f, variable))
-                user = next(users) if callee.unit.language is ir.Language.C else callee.function
-                yield DeviceGlobal(variable, callee._replace(function=user))
+                unit_id, static = _definition(site, callee, variable)
+                _check(site, callee, variable, static)
+                is_seen = variable.constant or site.sees(static.variable)
+                if static.module:
+                    yield DeviceGlobal(static, unit_id, is_imported=not is_seen)
+                    continue
+                user = next(f for f in callee.unit.functions if _names(f, variable))
+                yield DeviceGlobal(static, callee.unit_id, callee._replace(function=user))
+                if unit_id != callee.unit_id:
+                    yield DeviceGlobal(static, unit_id)
 
 
 def _names(function: ir.Function, variable: ir.Variable) -> bool:
@@ -36,7 +42,7 @@ def _needs_declaring(callee: Definition, variable: ir.Variable) -> bool:
     """C's compilers take a constant of the function's own along."""
     if not variable.constant:
         return True
-    if callee.unit.language is ir.Language.FORTRAN:
+    if callee.unit.language.has_array_descriptors:
         raise Refusal(
             f"`{callee.function.name}`, which it calls, uses the constant array `{variable.name}`, "
             "and gfortran 12 keeps none on a device",
@@ -44,42 +50,62 @@ def _needs_declaring(callee: Definition, variable: ir.Variable) -> bool:
         )
     declarations = (each for each in callee.unit.directives if each.words[:1] == ("declare",))
     declared = (name for each in declarations for c in each.clauses for name in c.variables)
-    static = _definition(callee, variable)
-    return not (static and _is_local(callee, static)) and variable.name not in declared
+    own = (each for each in callee.unit.statics if each.variable == variable and each.defined)
+    return not any(_is_local(callee, each) for each in own) and variable.name not in declared
 
 
-def _definition(callee: Definition, variable: ir.Variable) -> ir.StaticVariable | None:
-    return next((s for s in callee.unit.statics if s.variable == variable and s.defined), None)
+def _definition(
+    site: LoopSite, callee: Definition, variable: ir.Variable
+) -> tuple[str, ir.StaticVariable]:
+    """The one unit that defines it, outside any function."""
+    units = site.job.study.points_to.units
+    statics = {callee.unit_id: callee.unit.statics}
+    if not any(each.variable == variable and each.defined for each in callee.unit.statics):
+        statics = {unit_id: unit.statics for unit_id, unit in units.items()}
+    found = [
+        (unit_id, each)
+        for unit_id in sorted(statics)
+        for each in statics[unit_id]
+        if each.variable == variable and each.defined
+    ]
+    places = {each.span for _, each in found}
+    if len(places) != 1 or _is_local(callee, found[0][1]):
+        raise _out_of_reach(callee, variable)
+    return found[0]
 
 
 def _is_local(callee: Definition, static: ir.StaticVariable) -> bool:
     return any(starts_within(static.span, function.span) for function in callee.unit.functions)
 
 
-def _check(site: LoopSite, callee: Definition, variable: ir.Variable) -> None:
-    """Its definition has to be in the callee's own file or module, and the kernel must see it."""
-    scalar, static = ir.scalar_of(variable.type), _definition(callee, variable)
-    is_plain = isinstance(scalar, ir.IntegerType | ir.FloatType | ir.BooleanType)
-    is_at_hand = static and not _is_local(callee, static)
-    if static and static.module:
-        is_at_hand = callee.function.key.startswith(f"__{static.module}_MOD_")
-    elif static:
-        users = (f.span for f in callee.unit.functions if _names(f, variable))
-        is_at_hand = is_at_hand and all(
-            span.file != static.span.file or span.line >= static.span.line for span in users
-        )
+def _check(
+    site: LoopSite, callee: Definition, variable: ir.Variable, static: ir.StaticVariable
+) -> None:
+    """The directive has to follow its declaration, and the kernel's function has to name it."""
+    is_plain = isinstance(
+        ir.scalar_of(variable.type), ir.IntegerType | ir.FloatType | ir.BooleanType
+    )
+    users = (f for f in callee.unit.functions if _names(f, variable))
+    is_declarable = (
+        static.last_declaration
+        if callee.unit.language.has_array_descriptors
+        else callee.unit.name_of(variable, user := next(users), user.span) == variable.name
+    )
     can_update = variable.constant or (
         size_of(variable.type)
-        and variable not in site.job.whole.addressed
-        and site.definition.unit_id == callee.unit_id
-        and site.sees(variable)
+        and not (ir.rank_of(variable.type) and variable in site.job.whole.addressed)
+        and (site.sees(static.variable) or (static.module and static.public))
     )
     if (
         site.model is PortModel.HMPP
         or variable.overlay
-        or not (is_plain and is_at_hand and can_update)
+        or not (is_plain and is_declarable and can_update)
     ):
-        raise Refusal(
-            f"`{callee.function.name}`, which it calls, uses the global `{variable.name}`",
-            "Pass it as an argument.",
-        )
+        raise _out_of_reach(callee, variable)
+
+
+def _out_of_reach(callee: Definition, variable: ir.Variable) -> Refusal:
+    return Refusal(
+        f"`{callee.function.name}`, which it calls, uses the global `{variable.name}`",
+        "Pass it as an argument.",
+    )

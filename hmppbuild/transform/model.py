@@ -5,6 +5,8 @@ from enum import Enum
 
 
 class PortModel(Enum):
+    """The directives that a patch writes."""
+
     OPENMP = "openmp"
     TARGET = "openmp-target"
     OPENACC = "openacc"
@@ -13,6 +15,13 @@ class PortModel(Enum):
     @property
     def offloads(self) -> bool:
         return self is not PortModel.OPENMP
+
+
+class Memory(Enum):
+    """Whether the device has its own memory, or works in the host's."""
+
+    SEPARATE = "separate"
+    UNIFIED = "unified"
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -40,9 +49,36 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
+class HostCopy:
+    """Arrays that the host needs, or changes, while they are on the device."""
+
+    file: str
+    line: int
+    arrays: tuple[str, ...]
+    cause: str
+    is_whole: bool
+    is_conditional: bool
+    is_doubt: bool
+    """It is for a call that may not touch them at all."""
+
+
+@dataclass(frozen=True, slots=True)
+class Residence:
+    """The arrays of one data region, and the copies that remain."""
+
+    file: str
+    line: int
+    arrays: tuple[str, ...]
+    copies: tuple[HostCopy, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Patch:
+    """A diff, and what the user is to know of it."""
+
     diff: bytes
-    patched: int
-    """The number of loop nests that get directives."""
+    nests: tuple[tuple[str, int], ...]
+    """The files and lines of the loop nests that get directives."""
     refusals: tuple[Note, ...]
     remarks: tuple[Note, ...]
+    residences: tuple[Residence, ...] = ()

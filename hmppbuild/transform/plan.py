@@ -97,7 +97,7 @@ class Association:
     copied: bool = False
     """It names the value that the place has before the kernel, which the host reads."""
     keeps_name: bool = False
-    """The place is a named constant, and the new name the same, which a clause may then list."""
+    """The place is a variable or a constant that gfortran mishandles, and the name stays."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,9 +144,17 @@ class DeviceRoutine:
 class DeviceGlobal:
     """A static variable that a kernel's callees name, and so needs a lasting copy on the device."""
 
-    variable: ir.Variable
-    user: Definition
-    """The first function of its file or module that names it. It is declared above that."""
+    static: ir.StaticVariable
+    unit_id: str
+    """Of the file that gets the directive."""
+    user: Definition | None = None
+    """In C, the first function of that file that names it. The directive goes above that."""
+    is_imported: bool = False
+    """The kernel's procedure has to `use` its module in order to update it."""
+
+    @property
+    def variable(self) -> ir.Variable:
+        return self.static.variable
 
 
 class Removal(NamedTuple):
@@ -154,6 +162,13 @@ class Removal(NamedTuple):
 
     function: FunctionId
     directive: ir.Directive
+
+
+class Deletion(NamedTuple):
+    """Whole lines of code that the patch takes out."""
+
+    function: FunctionId
+    span: ir.Span
 
 
 class InnerLoop(NamedTuple):
@@ -240,6 +255,7 @@ class OffloadPlan:
     refusals: tuple[Note, ...] = ()
     remarks: tuple[Note, ...] = ()
     data: DataPlan = field(default_factory=DataPlan)
+    deletions: tuple[Deletion, ...] = ()
 
     @property
     def kernels(self) -> list[PlannedKernel]:

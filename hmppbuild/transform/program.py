@@ -9,6 +9,7 @@ from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.partial_views import PartialViews
 from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import operands_of, parts_of
 from hmppbuild.transform.refusal import Refusal
 
@@ -41,6 +42,14 @@ def loads(expression: ir.Expression, *, located: bool = False) -> bool:
         return True
     located = isinstance(expression, ir.AddressOf)
     return any(loads(operand, located=located) for operand in operands_of(expression))
+
+
+def extent_hint(array: ir.Place, language: ir.Language) -> str:
+    """The comment that states an array's extent, for a message."""
+    name, word = unparse(array, language), ir.HintKind.EXTENT.value
+    if not language.has_array_descriptors:
+        return f"`/* {word}: {name}[0:COUNT] */`"
+    return f"`! {word}: {name}({':, ' * (ir.rank_of(array.type) - 1)}1:LAST)`"
 
 
 def has_known_shape(type_: ir.Type) -> bool:

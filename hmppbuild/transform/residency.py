@@ -20,12 +20,18 @@ from hmppbuild.transform.site import PatchJob
 
 
 def data_plan(job: PatchJob, plan: OffloadPlan) -> DataPlan:
-    removed = {removal.directive for removal in plan.removals}
+    adopted = job.existing.kernels
+    removed = {removal.directive for removal in plan.removals} | job.existing.replaced
     is_hmpp = job.model is PortModel.HMPP
     rules = PlacementRules(
-        job.editor, job.assume, mirrors=is_hmpp, only_time_loops=is_hmpp, removed=removed
+        job.editor,
+        job.assume,
+        mirrors=is_hmpp,
+        only_time_loops=is_hmpp,
+        removed=removed,
+        adopted={each for kernel in adopted for each in kernel.loop.loop.directives},
     )
-    launches = [_launch(job.study, kernel, plan.resident) for kernel in plan.kernels]
+    launches = [_launch(job.study, kernel, plan.resident) for kernel in (*adopted, *plan.kernels)]
     return place_data(job.study, launches, rules)
 
 

@@ -53,13 +53,14 @@ def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
             selector.consider(each)
     selector.take_neighbours()
     plan = _plan_of(job, selector, selector.outermost())
-    if not job.model.offloads:
-        return plan
-    while True:
+    existing = job.existing
+    while job.moves_data and (plan.nests or not existing.data_directives):
         plan = replace(plan, data=data_plan(job, plan))
         if not (selector.drop_unmet(plan) or (not is_named and selector.drop_losers(plan, wanted))):
-            return plan
+            removals = (*plan.removals, *existing.data_directives)
+            return replace(plan, removals=removals, deletions=existing.deletions)
         plan = _plan_of(job, selector, selector.outermost())
+    return plan
 
 
 def _plan_of(job: PatchJob, selector: "_Selector", nests: tuple[PlannedNest, ...]) -> OffloadPlan:
@@ -181,7 +182,7 @@ class _Selector:
         )
 
     def _points(self) -> list[ProgramPoint]:
-        return self._points_of(tuple(self._kernels()))
+        return self._points_of((*self._job.existing.kernels, *self._kernels()))
 
     def _launch_at(self, loop: ProgramPoint) -> Launch:
         return self._job.whole.remembered(estimated_launch, self._study, loop)

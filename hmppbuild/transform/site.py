@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 from hmppbuild import ir
@@ -12,7 +13,8 @@ from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import live_statements, statements_in, variables_in
 from hmppbuild.transform.data_region.model import DataWriter
-from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.existing_port import ExistingPort, existing_port
+from hmppbuild.transform.model import Memory, PortModel
 from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.program import Whole
 from hmppbuild.transform.refusal import Refusal
@@ -37,7 +39,7 @@ class Editor(DataWriter, Protocol):
         """Raise `Refusal` unless one text can be written that serves all compiles of a nest."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PatchJob:
     """What the user asks for, and of which program."""
 
@@ -50,6 +52,17 @@ class PatchJob:
     """All the paths by which compiles know a file."""
     races: Collection[tuple[str, int]] = ()
     """The files and lines at which our audit finds a race in the user's directives."""
+    memory: Memory = Memory.SEPARATE
+
+    @property
+    def moves_data(self) -> bool:
+        return self.model.offloads and self.memory is Memory.SEPARATE
+
+    @cached_property
+    def existing(self) -> ExistingPort:
+        return (
+            existing_port(self.study, self.whole, self.model) if self.moves_data else ExistingPort()
+        )
 
 
 @dataclass(frozen=True, slots=True)

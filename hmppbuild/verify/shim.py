@@ -18,20 +18,13 @@ from typing import NamedTuple
 from hmppbuild.environment import child_environment
 from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import driver_of
+from hmppbuild.launcher.families import CLANG, GCC, family_of
 from hmppbuild.launcher.flags import FlagRole
 from hmppbuild.launcher.invocation import Invocation, Stage, read_invocation
 from hmppbuild.launcher.shims import without_shims
 
 RECIPE, JOURNAL = "recipe.json", "journal"
-GCC, CLANG, INTEL, NVHPC, OTHER = "GCC", "Clang", "Intel", "NVHPC", "an unknown compiler"
 
-_BANNERS = (
-    (INTEL, r"Intel|\((ICC|IFORT|IFX)\)"),
-    (NVHPC, r"^(nvc|nvfortran|pg)\S* "),
-    (OTHER, r"flang|nvcc"),
-    (CLANG, r"clang"),
-    (GCC, r"Free Software Foundation"),
-)
 _DRIVERS = {
     GCC: {Language.C: "gcc", Language.CXX: "g++", Language.FORTRAN: "gfortran"},
     CLANG: {Language.C: "clang", Language.CXX: "clang++"},
@@ -68,15 +61,12 @@ class Entry(NamedTuple):
     flagged: bool
 
 
-def family_of(compiler: str, folder: Path) -> str:
-    """By its banner, since `cc` and `mpicc` can be anything. `folder` keeps the answers."""
+def _family(compiler: str, folder: Path) -> str:
+    """`folder` keeps the answers."""
     known = folder / "families" / compiler.replace("/", "%")[-200:]
     if not (known.is_file() and (family := known.read_text())):
-        asked = subprocess.run([compiler, "--version"], capture_output=True, input=b"")
-        banner = asked.stdout.decode(errors="replace")
-        family = next((name for name, sign in _BANNERS if re.search(sign, banner, re.M)), OTHER)
         known.parent.mkdir(exist_ok=True)
-        known.write_text(family)
+        known.write_text(family := family_of(compiler))
     return family
 
 
@@ -103,7 +93,7 @@ def _command(
 ) -> list[str]:
     compiler, *words = command
     language = driver_of(compiler) or Language.C
-    family = family_of(compiler, folder)
+    family = _family(compiler, folder)
     links = invocation.stage is Stage.LINK
     last: list[str] = []
     if recipe.family and family != recipe.family:

@@ -13,10 +13,11 @@ from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hmppbuild.launcher.families import CLANG, GCC, INTEL, NVHPC
 from hmppbuild.profile.gpu.collect.machine import gpus
 from hmppbuild.verify.directives import PatchModel
 from hmppbuild.verify.sanitizers import FRAME_FORMAT
-from hmppbuild.verify.shim import CLANG, GCC, INTEL, NVHPC, Recipe
+from hmppbuild.verify.shim import Recipe
 
 _PROBE = Path(__file__).with_name("probe.c")
 _LOCKS = Path(__file__).with_name("locks.c")

@@ -68,14 +68,14 @@ class Project(Workspace):
         if model not in ("openmp-target", "openacc"):
             compiler = "gcc" if is_c else "gfortran"
             return self._output([compiler, *["-fopenmp"] * (model == "openmp")], arguments)
-        run = self.on_device(model, *arguments)
+        run = self.for_device(model).run(*arguments)
         assert (run.status, run.faults) == (0, []), (run.faults, run.errors)
         if is_c and model == "openmp-target":
             assert self._output(_CLANG, arguments, _CLANG_SETTINGS) == run.output
         return run.output
 
-    def on_device(self, model, *arguments, **options):
-        return device.run(self.path, self.sources, model, *arguments, flags=["-w"], **options)
+    def for_device(self, model, **options):
+        return device.build(self.path, self.sources, model, flags=["-w"], **options)
 
     def _output(self, compiler, arguments, settings=()):
         env = {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive", **dict(settings)}

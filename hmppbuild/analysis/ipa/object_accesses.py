@@ -90,10 +90,22 @@ class ObjectAccesses:
                 continue
             yield ObjectAccess(point, kind, points_to.storage(point.function, use.place), use.place)
         if point in points_to.unseen_calls:
-            yield ObjectAccess(point, AccessKind.READ, points_to.exposed)
-            yield ObjectAccess(point, AccessKind.WRITE, points_to.exposed)
+            reached = self._reached_by_unseen(point, statement)
+            yield ObjectAccess(point, AccessKind.READ, reached)
+            yield ObjectAccess(point, AccessKind.WRITE, reached)
         for known in points_to.library_calls.get(point, ()):
             yield from self._of_library(point, statement, known)
+
+    def _reached_by_unseen(self, point: ProgramPoint, call: ir.Statement) -> Locations:
+        """All that is exposed. Under the user's hint, only the scalars that it is passed."""
+        function = self.order.body(point.function).function
+        hints = function.hints_at(ir.HintKind.LEAVES_ARRAYS, call.span)
+        if not (isinstance(call, ir.Call) and any(h.span.line == call.span.line for h in hints)):
+            return self._points_to.exposed
+        places = (each.place for each in call.arguments if isinstance(each, ir.AddressOf))
+        scalars = (p for p in places if isinstance(p, ir.Name) and not ir.rank_of(p.type))
+        plain = (p for p in scalars if not isinstance(p.type, ir.RecordType))
+        return Locations().union(*(self._points_to.storage(point.function, p) for p in plain))
 
     def _of_library(
         self, point: ProgramPoint, call: ir.Statement, known: LibraryFunction

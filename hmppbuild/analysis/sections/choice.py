@@ -75,7 +75,7 @@ class Chooser:
             ways.insert(
                 len(ways) if size is Extent.WHOLE else 0, partial(self._from_subscripts, size)
             )
-        for way in (*ways, self._as_promised, self._from_subscripts):
+        for way in (self._stated, *ways, self._as_promised, self._from_subscripts):
             with suppress(UnnamedError, LimitError):
                 if (chosen := way()).section:
                     for_reader = chosen.touched or shown.touched
@@ -121,6 +121,22 @@ class Chooser:
         if len(extents) < len(self.shape):
             return None
         return [(step.lower, extent) for step, extent in zip(self.shape, extents, strict=True)]
+
+    def _stated(self) -> Chosen:
+        """By the user's `hmpp-extent` on these statements, or on one around them."""
+        scene = self._scene
+        function = scene.history.definition.function
+        hints = function.hints_at(ir.HintKind.EXTENT, scene.block[0].span) if scene.block else ()
+        sections = (argument.section for hint in hints for argument in hint.arguments)
+        stated = (
+            each for each in sections if each and each.ranges and each.array == self._storage.place
+        )
+        section = next(stated, None)
+        return (
+            Chosen(section, basis=Basis.DECLARATION)
+            if section and self._item(section)
+            else Chosen()
+        )
 
     def _declared(self) -> Chosen:
         storage, box = self._storage, self._whole()

@@ -31,7 +31,6 @@ from hmppbuild.analysis.sections.parts import parts_touched
 from hmppbuild.analysis.sections.storage import StorageBlock
 from hmppbuild.analysis.spelling import quoted
 from hmppbuild.analysis.symbolic.addresses import EVERYTHING
-from hmppbuild.ir.unparse import data_item
 
 
 def footprint_of(
@@ -153,7 +152,6 @@ def _array(
         direction,
         chooser.shape[-1].stride.constant if chooser.shape else chosen.bytes,
         chosen.section,
-        data_item(chosen.section, scene.language) if chosen.section else None,
         chosen.cause,
         chosen.touched,
         chosen.basis,
@@ -161,6 +159,7 @@ def _array(
         chosen.assumes,
         tuple(each.place for each in storage.ancestors),
         hidden=storage.variable not in scene.history.variables,
+        lacks_extent=not (chosen.section or chooser.obstacle()),
     )
 
 

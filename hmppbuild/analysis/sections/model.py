@@ -59,8 +59,6 @@ class ArrayFootprint:
     element_bytes: int | None
     section: ir.Section | None = None
     """What to map: contiguous, and safe also where the loops do not run. If None, see `cause`."""
-    clause: str | None = None
-    """`section` as the item of a data clause."""
     cause: str | None = None
     touched: ir.Section | None = None
     """What is touched, or else all, for a reader. It takes no care for empty loops or for gaps."""
@@ -79,6 +77,8 @@ class ArrayFootprint:
     """They cover all elements that may be written, and may overlap. None if that is not known."""
     hidden: bool = False
     """Only callees touch it, by a global name, which they need on the device too."""
+    lacks_extent: bool = False
+    """Its extent is all that is missing for a `section`."""
 
 
 @dataclass(frozen=True, slots=True)

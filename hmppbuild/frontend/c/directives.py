@@ -11,12 +11,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
+from hmppbuild.frontend.annotations import hints_in
 from hmppbuild.frontend.c.externals import External
 from hmppbuild.frontend.c.preprocessed import Preprocessed
 from hmppbuild.frontend.c.spans import CSpans
 from hmppbuild.frontend.c.tokens import Token, closer, is_word, printable
 from hmppbuild.frontend.directives import scanning
-from hmppbuild.frontend.directives.attaching import ClauseReader, attach
+from hmppbuild.frontend.directives.attaching import ClauseReader, attach, with_hints
 from hmppbuild.frontend.directives.branches import MENTION, Branches
 from hmppbuild.frontend.directives.subjects import governs_code, governs_declaration
 
@@ -41,6 +42,9 @@ def with_directives(
     with_code = dict.fromkeys(function.span.file for function in unit.functions)
     for file in with_code:
         placed += reader.dropped(file)
+    saved = ((file, spans.saved(file).lines) for file in with_code)
+    hints = [hint for file, lines in saved for hint in hints_in(lines, file, ir.Language.C)]
+    unit = with_hints(unit, hints, read)
     if not placed:
         return attach(unit, (), reader.left_out, read)
     # A header may make its variables `threadprivate`.

@@ -53,6 +53,25 @@ def attach(
     return replace(unit, functions=functions, directives=tuple(each for each, _ in owned[None]))
 
 
+def with_hints(unit: ir.Unit, hints: Sequence[ir.Hint], read: ClauseReader) -> ir.Unit:
+    """Each goes to the innermost function whose lines hold it."""
+    owned: dict[str, list[ir.Hint]] = defaultdict(list)
+    for hint in hints:
+        around = [
+            f
+            for f in unit.functions
+            if f.span.file == hint.span.file and f.span.line <= hint.span.line <= f.span.end_line
+        ]
+        if around:
+            key = max(around, key=lambda function: function.span.line).key
+            arguments = tuple(read(each, hint.span, key) for each in hint.arguments)
+            owned[key].append(replace(hint, arguments=arguments))
+    functions = (
+        replace(f, hints=(*owned[f.key],)) if f.key in owned else f for f in unit.functions
+    )
+    return replace(unit, functions=tuple(functions)) if owned else unit
+
+
 def _resolved(directive: ir.Directive, function: str | None, read: ClauseReader) -> ir.Directive:
     if directive.model is ir.Model.HMPP and directive.construct != "region":
         return directive  # Its clauses name a codelet's parameters.

@@ -97,15 +97,15 @@ def _clauses(text: str, language: Language) -> Iterator[Clause]:
 def _clause(name: str, inside: str, text: str, language: Language) -> Clause:
     before, *after = _split(inside, ":") or [""]
     if not after or len(_split(before, "?")) > 1:
-        return Clause(name, _arguments(inside, language), text=text)
+        return Clause(name, arguments_in(inside, language), text=text)
     rest = ":".join(after).strip()
     if name in _LIST_BEFORE_COLON:
-        return Clause(name, _arguments(before, language), value=rest, text=text)
+        return Clause(name, arguments_in(before, language), value=rest, text=text)
     modifiers = tuple(word for part in _split(before, ",") for word in _split(part, " ") if word)
-    return Clause(name, _arguments(rest, language), modifiers, text=text)
+    return Clause(name, arguments_in(rest, language), modifiers, text=text)
 
 
-def _arguments(text: str, language: Language, separators: str = ",") -> tuple[Argument, ...]:
+def arguments_in(text: str, language: Language, separators: str = ",") -> tuple[Argument, ...]:
     return tuple(_argument(part, language) for part in _split(text, separators) if part)
 
 
@@ -151,7 +151,7 @@ def _hmpp(text: str, span: Span, language: Language) -> Directive:
     word = 3 if is_labelled else 2
     name, rest = head[word].lower(), text[head.end(word) :]
     if name == "mapbyname":
-        clauses = [Clause(name, _arguments(rest, language, ",;"), text=rest.strip(" ,"))]
+        clauses = [Clause(name, arguments_in(rest, language, ",;"), text=rest.strip(" ,"))]
     else:
         clauses = list(_hmpp_clauses(rest, language))
     label = head[2] if is_labelled else ""
@@ -176,7 +176,7 @@ def _hmpp_clauses(text: str, language: Language) -> Iterator[Clause]:
             if given.lastindex is None:
                 value, position = _bracketed(text, position)
                 listed = listed or (value if name == "private" else "")
-        arguments = tuple(map(_numbered, _arguments(listed, language, ",;")))
+        arguments = tuple(map(_numbered, arguments_in(listed, language, ",;")))
         yield Clause(name, arguments, (), value, text[match.start(1) : position].strip())
 
 

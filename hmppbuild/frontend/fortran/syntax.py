@@ -385,7 +385,8 @@ class SourceFile:
     neighbours: tuple[tuple[StatementText, StatementText], ...] = ()
     """The statements that a semicolon joins, in pairs."""
     clause_arguments: tuple[tuple[str, Node], ...] = ()
-    """Each text in the directives' clauses that is an expression, with its syntax."""
+    """Each text in the directives' clauses and the hints that is an expression, with its syntax."""
+    hints: tuple[ir.Hint, ...] = ()
 
     @property
     def defines(self) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Whether one array can be mapped around some statements, by which name and in which direction."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cache
 
@@ -23,7 +23,7 @@ from hmppbuild.transform.data_region.model import DataItem, Mapped
 from hmppbuild.transform.data_region.naming import BlockNames, locators
 from hmppbuild.transform.data_region.stretches import SourceProgram, Stretch
 from hmppbuild.transform.legality.nesting import place_of
-from hmppbuild.transform.program import is_strided
+from hmppbuild.transform.program import extent_hint, is_strided
 from hmppbuild.transform.refusal import Refusal
 
 
@@ -37,8 +37,10 @@ class Mapper:
         names: BlockNames,
         views: PartialViews,
         assume: bool,
+        adopted: Collection[ir.Directive],
     ) -> None:
-        self._study, self._order, self._removed = program.study, program.order, program.removed
+        self._study, self._order = program.study, program.order
+        self._known = {*program.removed, *adopted}
         self._launches, self._names, self._views, self._assume = launches, names, views, assume
         self._pinned = frozenset().union(*(launch.pinned for launch in launches.all))
         self._outcome = cache(self._attempt)
@@ -160,7 +162,10 @@ class Mapper:
             raise Refusal("it has no name there")
         extents = {(section.ranges, section.when) for section in sections}
         if footprint.gaps or not arrays or len(sections) < len(arrays) or len(extents) > 1:
-            raise Refusal("its extent is not known there")
+            example = extent_hint(arrays[0][0].place, self._language(stretch)) if arrays else ""
+            raise Refusal(
+                f"its extent is not known there{example and f'; state it with {example}'}"
+            )
         if any(
             is_strided(array.variable) and wanted & self._foreign(found) for array, found in arrays
         ):
@@ -177,6 +182,9 @@ class Mapper:
             )
             for (array, found), section in zip(arrays, sections, strict=True)
         ]
+
+    def _language(self, stretch: Stretch) -> ir.Language:
+        return self._study.definition(*stretch.function).unit.language
 
     def _is_visible(self, location: Location, stretch: Stretch) -> bool:
         places = self._study.sizes.places.at(stretch.start)
@@ -233,14 +241,8 @@ class Mapper:
         )
         below = (d for f in sorted(stretch.called) for d in self._order.body(f).function.directives)
         for directive in (*own, *below):
-            moves = directive.offloads or not {"data", "update"}.isdisjoint(directive.words)
-            is_current = directive.model in (ir.Model.OPENMP, ir.Model.OPENACC)
-            if (
-                moves
-                and is_current
-                and "atomic" not in directive.words
-                and directive not in self._removed
-            ):
+            is_kernel = directive.offloads and directive.model is not ir.Model.HMPP
+            if (is_kernel or directive.moves_data) and directive not in self._known:
                 yield directive
 
     def _place(self, point: ProgramPoint) -> str:

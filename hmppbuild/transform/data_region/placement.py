@@ -44,6 +44,8 @@ class PlacementRules:
     """The updates need only tell which arrays move."""
     removed: Collection[ir.Directive] = ()
     """The user's directives that the patch takes out."""
+    adopted: Collection[ir.Directive] = ()
+    """Those of the kernels that the program has already, and that are among the launches."""
 
 
 def place_data(
@@ -59,7 +61,7 @@ class _Placement:
         self._study, self._rules = study, rules
         program, views = SourceProgram(study, rules.removed), PartialViews(study.order)
         self._launches, names = LaunchIndex(study, launches), BlockNames(study, views)
-        mapper = Mapper(program, self._launches, names, views, rules.assume)
+        mapper = Mapper(program, self._launches, names, views, rules.assume, rules.adopted)
         self._chooser = RegionChooser(program, self._launches, mapper, rules.writer)
         kind = RoughSections if rules.rough else UpdateSections
         sections = kind(program, self._launches, names, only_whole=rules.mirrors)

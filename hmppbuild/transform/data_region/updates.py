@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.library import TransferPhase
 from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint
@@ -18,7 +19,7 @@ from hmppbuild.analysis.ipa.visible_places import EVERY
 from hmppbuild.ir.walk import subexpressions
 from hmppbuild.transform.data_region.host_needs import HostNeed, activity_of
 from hmppbuild.transform.data_region.launches import LaunchIndex
-from hmppbuild.transform.data_region.model import DataWriter, Update
+from hmppbuild.transform.data_region.model import Activity, DataWriter, Update
 from hmppbuild.transform.data_region.naming import without_parts_of_wholes
 from hmppbuild.transform.data_region.regions import Placed
 from hmppbuild.transform.data_region.source_tree import Nodes, SourceNode
@@ -194,7 +195,7 @@ class UpdatePlanner:
             repeats = not is_kernel and self._program.is_loop(node) and node.children
             if (
                 repeats
-                or node.sealed
+                or (node.sealed and not is_kernel)
                 or not is_first
                 or any(need.writes for need in own)
                 or not self._launching.keys().isdisjoint(callees)
@@ -261,9 +262,11 @@ class UpdatePlanner:
             context.writer.written(update)
         except Refusal as refusal:
             where = place_of(nodes[0].first)
-            raise StuckError(
-                needs, f"the host uses it at {where}, and {refusal.cause}"
-            ) from refusal
+            cause = f"the host uses it at {where}, and {refusal.cause}"
+            if activity_of(self._program.study, stretch, needs) is Activity.UNSEEN_CALL:
+                hint = ir.HintKind.LEAVES_ARRAYS.value
+                cause += f"; if the call there does not, put the comment `{hint}` on its line"
+            raise StuckError(needs, cause) from refusal
         return _Wrap(update, None if header else stretch)
 
     def _check_exchanges(self, stretch: Stretch, needs: Sequence[HostNeed]) -> None:

@@ -45,10 +45,15 @@ def check_undirected(site: LoopSite, removed: Collection[ir.Directive] = ()) -> 
         where = f"the `{each.model.value} {each.construct}` at {place_of(each.span)}"
         if "data" not in each.words:
             raise AlreadyHasDirective(f"it already runs under {where}")
-        if site.model.offloads:
+        if site.job.moves_data:
             raise Refusal(f"it runs under {where}, which takes it for host code", _AT_ONCE)
     for each in directives_below(site):
-        if each.model not in ours and each.construct not in _HARMLESS and each not in removed:
+        if (
+            each not in site.job.existing.replaced
+            and each.model not in ours
+            and each.construct not in _HARMLESS
+            and each not in removed
+        ):
             raise AlreadyHasDirective(
                 f"it already holds the `{each.model.value} {each.construct}` at "
                 f"{place_of(each.span)}"
@@ -79,7 +84,7 @@ def check_surroundings(site: LoopSite) -> None:
             "it is inside a `do concurrent` or `forall`, which may hold no such directive",
             "Write that as a DO loop.",
         )
-    if site.model.offloads:
+    if site.job.moves_data:
         _check_unmanaged(site)
 
 
@@ -91,6 +96,10 @@ def directives_below(site: LoopSite) -> Iterator[ir.Directive]:
 
 
 def _over(site: LoopSite) -> Iterator[ir.Directive]:
+    return (each for each in _governing(site) if each not in site.job.existing.replaced)
+
+
+def _governing(site: LoopSite) -> Iterator[ir.Directive]:
     yield from site.loop.loop.within
     definition = site.studied.definition
     yield from (each for each in definition.function.directives if _is_for_device(each))
@@ -113,7 +122,7 @@ def _check_unmanaged(site: LoopSite) -> None:
     """A data clause copies nothing that is on the device already, however stale it is there."""
     used = _statics_of(site)
     for _, each in site.job.whole.directives:
-        if each.words[-2:] == ("enter", "data"):
+        if each.words[-2:] == ("enter", "data") and each not in site.job.existing.replaced:
             raise Refusal(
                 f"the program keeps data on the device itself, from {place_of(each.span)} on",
                 "Add the directive by hand, with the updates that this data needs.",

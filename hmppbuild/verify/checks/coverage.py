@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from hmppbuild.launcher.compilers import language_of
+from hmppbuild.launcher.families import CLANG, GCC
 from hmppbuild.report.wording import count
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.checks.results import listed
@@ -16,7 +17,7 @@ from hmppbuild.verify.compare_runs import FailedError, Trials
 from hmppbuild.verify.directives import TextForm, directives_of
 from hmppbuild.verify.patched_sources import PatchedSource
 from hmppbuild.verify.patches import split_lines
-from hmppbuild.verify.shim import CLANG, GCC, Entry
+from hmppbuild.verify.shim import Entry
 from hmppbuild.verify.toolchain import UnavailableError
 
 _COUNTED = re.compile(r"\s*([\d#=-]+)\*?:\s*(\d+):(?:Source:(.*))?")

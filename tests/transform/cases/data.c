@@ -100,7 +100,7 @@ static void calls(int n, double *restrict to)
     show("globals", n, to);
     double *pointer = &pointed_at;
     *pointer += 1;
-    for (int i = 0; i < n; i++) /* openmp: patched; all: refused "the global `pointed_at`" */
+    for (int i = 0; i < n; i++) /* hmpp: refused "the global `pointed_at`"; all: patched */
         to[i] += exposed(i);
     for (int i = 0; i < n; i++) /* openmp: patched; all: refused "`memset`" */
         memset(&to[i], 0, sizeof *to);

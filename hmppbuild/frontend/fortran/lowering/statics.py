@@ -12,6 +12,8 @@ from hmppbuild.frontend.fortran.lowering.symbols import DataObject, Derived, Pro
 
 def static_variables(scope: FortranScope) -> Iterator[ir.StaticVariable]:
     module = scope.unit.name if isinstance(scope.unit, syntax.Module) else ""
+    origin = scope.unit.landmarks.specification if module and scope.unit else None
+    last = FortranContext(scope, origin).span if origin else None
     for name, entity in scope.entities.items():
         if "parameter" in entity.attributes or name in scope.dummies or name[0] == "/":
             continue
@@ -24,7 +26,9 @@ def static_variables(scope: FortranScope) -> Iterator[ir.StaticVariable]:
             _initialise(context, entity, data)
             is_public = bool(module) and scope.is_public(name)
             initial = tuple(context.block)
-            yield ir.StaticVariable(data.variable, context.span, True, initial, module, is_public)
+            yield ir.StaticVariable(
+                data.variable, context.span, True, initial, module, is_public, last
+            )
 
 
 def _initialise(context: FortranContext, entity: syntax.Entity, data: DataObject) -> None:

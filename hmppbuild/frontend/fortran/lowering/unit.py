@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from hmppbuild import ir
-from hmppbuild.frontend.directives.attaching import attach
+from hmppbuild.frontend.directives.attaching import attach, with_hints
 from hmppbuild.frontend.fortran import syntax
 from hmppbuild.frontend.fortran.lowering import (
     fallback,
@@ -59,7 +59,8 @@ def lower_file(file: syntax.SourceFile, modules: Mapping[str, syntax.Module]) ->
     ]
     records = tuple(statics.record_definitions(program))
     unit = replace(unit, functions=tuple(functions), statics=variables, records=records)
-    return attach(unit, file.directives, file.left_out, FortranClauseReader(file, scopes).read)
+    read = FortranClauseReader(file, scopes).read
+    return attach(with_hints(unit, file.hints, read), file.directives, file.left_out, read)
 
 
 def _why_unread(statement: syntax.Statement) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hmppbuild import ir
+from hmppbuild.frontend.annotations import hints_in
 from hmppbuild.frontend.directives.branches import MENTION, Branches
 from hmppbuild.frontend.directives.scanning import scan
 from hmppbuild.frontend.directives.subjects import governs_code, governs_declaration
@@ -32,9 +33,11 @@ def with_directives(
     """`compiled` are the lines that the compiler reads, and `origins` its statements."""
     directives: list[ir.Directive] = []
     left_out: list[ir.Span] = []
+    hints: list[ir.Hint] = []
     for name in dict.fromkeys((file.source, *file.includes)):
         saved = reader.saved(name) or []
         text = "\n".join(saved)
+        hints += hints_in(saved, name, ir.Language.FORTRAN)
         if ("$" in text and _SENTINEL.search(text)) or ("#" in text and MENTION.search(text)):
             seen = {line.number: line.text for line in compiled if line.file == name}
             found, hidden = _read(file, name, saved, seen)
@@ -42,9 +45,14 @@ def with_directives(
             directives += _FortranSubjects(file, own, hidden).bind(found)
             left_out += hidden
     texts = {x.text: None for each in directives for c in each.clauses for x in c.arguments}
+    texts |= {argument.text: None for hint in hints for argument in hint.arguments}
     arguments = tuple((text, node) for text in texts if (node := _expression(text)))
     return replace(
-        file, directives=tuple(directives), left_out=tuple(left_out), clause_arguments=arguments
+        file,
+        directives=tuple(directives),
+        left_out=tuple(left_out),
+        clause_arguments=arguments,
+        hints=tuple(hints),
     )
 
 

@@ -1,0 +1,67 @@
+"""The flags with which the user's compilers build a patch, from each maker's manual."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from hmppbuild.language import Language
+from hmppbuild.launcher.families import CLANG, GCC, INTEL, NVHPC, family_of
+from hmppbuild.plan.entries import Device
+from hmppbuild.store.compiles import Compile
+from hmppbuild.transform.model import Memory, PortModel
+
+_ARCHITECTURES = {"V100": "sm_70", "A100": "sm_80", "H100": "sm_90", "H200": "sm_90"} | {
+    "4090": "sm_89",
+    "MI250X": "gfx90a",
+    "MI300X": "gfx942",
+}
+_NEWEST_OF_GCC_12 = "sm_80"
+"""Later NVIDIA GPUs run its code too."""
+_THREADS = {GCC: "-fopenmp", CLANG: "-fopenmp", INTEL: "-qopenmp", NVHPC: "-mp"}
+
+
+def flag_advice(
+    compiles: Iterable[Compile], model: PortModel, memory: Memory, gpu: Device
+) -> list[str]:
+    """A sentence for each family of compiler that builds the program."""
+    compilers = {each.compiler: each.language for each in compiles if each.compiler}
+    architecture = next((a for n, a in _ARCHITECTURES.items() if n in gpu.name), _NEWEST_OF_GCC_12)
+    has_fortran = Language.FORTRAN in compilers.values()
+    names: dict[str, list[str]] = {}
+    for compiler in sorted(compilers) if model is not PortModel.HMPP else ():
+        names.setdefault(family_of(compiler), []).append(Path(compiler).name)
+    found = []
+    for family, programs in names.items():
+        users = " and ".join(dict.fromkeys(programs))
+        target = f" for the {gpu.name}" if model.offloads and family != INTEL else ""
+        if flags := _flags(family, model, memory, architecture, has_fortran):
+            found.append(f"Flags of {users}{target}, to compile and to link: {flags}")
+        else:
+            found.append(f"We know no flags with which {users} builds this; see its manual.")
+        if family == GCC and memory is Memory.UNIFIED:
+            found.append(
+                "For unified memory GCC needs version 15, OpenMP, and the directive "
+                "`omp requires unified_shared_memory` in each file that the patch changes."
+            )
+    return found
+
+
+def _flags(family: str, model: PortModel, memory: Memory, chip: str, has_fortran: bool) -> str:
+    is_unified, is_openmp, is_amd = (
+        memory is Memory.UNIFIED,
+        model is PortModel.TARGET,
+        "gfx" in chip,
+    )
+    if not model.offloads:
+        return _THREADS.get(family, "")
+    if family == GCC:
+        target = "amdgcn-amdhsa" if is_amd else "nvptx-none"
+        options = [f"-march={chip}" if is_amd else f"-misa={min(chip, _NEWEST_OF_GCC_12)}"]
+        options += ["-lgfortran"] * has_fortran + ["-lm"] + ["-latomic"] * (not is_amd)
+        each = " ".join(f"-foffload-options={target}={option}" for option in options)
+        return f"{'-fopenmp' if is_openmp else '-fopenacc'} -foffload={target} {each}"
+    if family == NVHPC and not is_amd:
+        unified = ",mem:unified" * is_unified
+        return f"{'-mp' if is_openmp else '-acc'}=gpu -gpu=cc{chip.removeprefix('sm_')}{unified}"
+    if family == CLANG and is_openmp:
+        return f"-fopenmp --offload-arch={chip}{' -fopenmp-force-usm' * is_unified}"
+    return "-fiopenmp -fopenmp-targets=spir64" if family == INTEL and is_openmp else ""

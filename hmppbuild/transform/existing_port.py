@@ -1,0 +1,202 @@
+"""The port that a program has already, on which a new patch builds.
+
+Its kernels stay as they are. Its data directives are taken out and placed anew, for the old and the
+new kernels together. That is only right if each old kernel would also work without them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.nests import JudgedLoop
+from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
+from hmppbuild.analysis.sections.footprint import footprint_of
+from hmppbuild.analysis.sections.model import ArrayFootprint, Direction
+from hmppbuild.ir.source import starts_within
+from hmppbuild.ir.walk import statements_in, variables_in
+from hmppbuild.transform.model import PortModel
+from hmppbuild.transform.plan import DataClause, Deletion, PlannedKernel, Removal
+from hmppbuild.transform.program import Whole, names_in
+
+_LANGUAGES = {PortModel.TARGET: ir.Model.OPENMP, PortModel.OPENACC: ir.Model.OPENACC}
+_NEEDS_ITS_DATA = {"present", "default", "deviceptr", "is_device_ptr", "has_device_addr"} | {
+    *("async", "wait", "nowait", "depend", "device", "attach", "detach", "no_create"),
+    *("use_device", "use_device_ptr", "use_device_addr"),
+}
+_COPIES = {
+    **dict.fromkeys(("copy", "tofrom"), Direction.INOUT),
+    **dict.fromkeys(("copyin", "to"), Direction.IN),
+    **dict.fromkeys(("copyout", "from"), Direction.OUT),
+}
+_DATA_CLAUSES = "map", "copy", "copyin", "copyout", "create"
+_RUNTIME = "acc_", "omp_target_"
+
+
+@dataclass(frozen=True, slots=True)
+class ExistingPort:
+    """Empty if there is none, or none that can be built on."""
+
+    kernels: tuple[PlannedKernel, ...] = ()
+    """They are not written again."""
+    data_directives: tuple[Removal, ...] = ()
+    deletions: tuple[Deletion, ...] = ()
+    """The statements and procedures that served only those directives."""
+
+    @property
+    def replaced(self) -> set[ir.Directive]:
+        return {each.directive for each in self.data_directives}
+
+
+class _Kernel(NamedTuple):
+    function: AnalysedFunction
+    loop: JudgedLoop
+    directive: ir.Directive
+
+
+def existing_port(study: ProgramQueries, whole: Whole, model: PortModel) -> ExistingPort:
+    found = [Removal(*each) for each in whole.directives if _uses_device(each[1])]
+    data = tuple(each for each in found if each.directive.moves_data)
+    kernels = [_kernel(study, each) for each in found if each not in data]
+    callees = (edge.callee for each in study.program.functions.values() for edge in each.calls)
+    if (
+        not kernels
+        or any(each.directive.model is not _LANGUAGES.get(model) for each in found)
+        or any(_relies_on_data(each.directive) for each in found)
+        or any(callee.startswith(_RUNTIME) for callee in callees)
+    ):
+        return ExistingPort()
+    adopted = [each and _adopted(study, model, each) for each in kernels]
+    if not all(adopted):
+        return ExistingPort()
+    return ExistingPort(tuple(filter(None, adopted)), data, tuple(_deletions(study, data)))
+
+
+def _uses_device(directive: ir.Directive) -> bool:
+    """A `declare` of variables counts, and is no kernel."""
+    declares = directive.words[:1] == ("declare",) and directive.construct != "declare simd"
+    has_variables = directive.declared or any(c.variables for c in directive.clauses)
+    return directive.moves_data or directive.offloads or bool(declares and has_variables)
+
+
+def _relies_on_data(directive: ir.Directive) -> bool:
+    names = {clause.name for clause in directive.clauses}
+    if "update" in directive.words:
+        names -= {"device"}
+    return bool(names & _NEEDS_ITS_DATA or ("if" in names and "update" not in directive.words))
+
+
+def _kernel(study: ProgramQueries, at: Removal) -> _Kernel | None:
+    function = study.function(*at.function)
+    loops = (each for each in function.loops() if at.directive in each.loop.directives)
+    return next((_Kernel(function, loop, at.directive) for loop in loops), None)
+
+
+def _adopted(study: ProgramQueries, model: PortModel, kernel: _Kernel) -> PlannedKernel | None:
+    footprint = footprint_of(kernel.function, kernel.loop, study)
+    private = {
+        name
+        for clause in kernel.directive.clauses_named("private", "firstprivate")
+        for name in clause.variables
+    }
+    arrays = [
+        each
+        for each in footprint.arrays
+        if not each.variable.constant and each.variable.name not in private
+    ]
+    if footprint.gaps or not all(_is_moved(each, kernel) for each in arrays):
+        return None
+    holders = {place for array in arrays for place in array.parents}
+    clauses = tuple(
+        DataClause(a.section or ir.Section(a.place), a.direction, a.variable, a.place in holders)
+        for a in arrays
+        if a.place not in holders
+        or not kernel.function.definition.unit.language.has_array_descriptors
+    )
+    return PlannedKernel(model, kernel.function, kernel.loop, None, data=clauses)
+
+
+def _is_moved(array: ArrayFootprint, kernel: _Kernel) -> bool:
+    """Whether the kernel's own clauses copy an array in each direction that it needs."""
+    spelt = {
+        name.span.text.lower() or name.variable.name
+        for name in names_in((kernel.loop.loop,))
+        if name.variable == array.variable
+    }
+    ways = [
+        _COPIES.get(
+            clause.modifiers[-1] if clause.modifiers else clause.name.replace("map", "copy")
+        )
+        for clause in kernel.directive.clauses_named(*_DATA_CLAUSES)
+        if spelt & {name.lower() for name in clause.variables}
+    ]
+    if array.hidden or not ways:
+        return not (array.hidden or isinstance(array.place.type, ir.PointerType))
+    return all(way in (Direction.INOUT, array.direction) for way in ways)
+
+
+def _deletions(study: ProgramQueries, data: tuple[Removal, ...]) -> Iterator[Deletion]:
+    """The `associate` around an update, say, or a procedure that only holds an `enter data`."""
+    standalone = [each for each in data if each.directive.subject is ir.Subject.NONE]
+    helpers = set()
+    for function in dict.fromkeys(each.function for each in standalone):
+        own = study.definition(*function).function
+        if own.internal and own.layout.definition and _is_helper(own, data):
+            helpers.add(own.key)
+            yield Deletion(function, own.layout.definition)
+    callers = (
+        caller
+        for function in study.program.functions
+        if function[1] in helpers
+        for caller in study.program.callers[function]
+    )
+    for function in dict.fromkeys((*(each.function for each in standalone), *callers)):
+        if function[1] not in helpers:
+            yield from _scaffolds(study, function, helpers, data)
+
+
+def _is_helper(function: ir.Function, data: tuple[Removal, ...]) -> bool:
+    """A Fortran procedure that points a variable of its own at its argument, and maps that."""
+    statements = list(statements_in(function.body))
+    pointers = [each.pointer for each in statements if isinstance(each, ir.Associate)]
+    return (
+        all(isinstance(s, ir.Declare | ir.If | ir.Return | ir.Associate) for s in statements)
+        and {each.directive for each in data}.issuperset(function.directives)
+        and len(pointers) == 1
+        and all(v.storage is ir.Storage.STATIC for v in variables_in(*pointers))
+        and function.result is None
+    )
+
+
+def _scaffolds(
+    study: ProgramQueries, function: FunctionId, helpers: set[str], data: tuple[Removal, ...]
+) -> Iterator[Deletion]:
+    own, taken = study.definition(*function).function, list[ir.Span]()
+    removed = {each.directive for each in data}
+    for source in own.layout.statements:
+        span = source.span
+        inside = [each for each in statements_in(own.body) if starts_within(each.span, span)]
+        directives = [each for each in own.directives if starts_within(each.span, span)]
+        declared = {each.variable for each in inside if isinstance(each, ir.Declare)}
+        calls = [each for each in inside if isinstance(each, ir.Call) and each.callee in helpers]
+        is_free = source.standing is ir.Standing.IN_BLOCK and not (
+            source.labelled or source.shares_first_line or source.shares_last_line or span.macro
+        )
+        if (
+            (directives or calls)
+            and is_free
+            and removed.issuperset(directives)
+            and all(each in calls or _is_idle(each, declared) for each in inside)
+            and not any(starts_within(span, other) for other in taken)
+        ):
+            taken.append(span)
+            yield Deletion(function, span)
+
+
+def _is_idle(statement: ir.Statement, own: set[ir.Variable]) -> bool:
+    """Whether it changes nothing but some variables."""
+    match statement:
+        case ir.Assign(target=ir.Name(variable)) | ir.Loop(control=ir.Counted(ir.Name(variable))):
+            return variable in own or variable.storage is ir.Storage.TEMPORARY
+    return isinstance(statement, ir.Declare | ir.If | ir.Evaluate)
