@@ -22,9 +22,7 @@ from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DeviceLog, read_log
 
 SWITCHES = {"openmp": "-fopenmp", "openmp-target": "-fopenmp", "openacc": "-fopenacc"}
-_SETTINGS = runtime.SETTINGS | {
-    "OMP_NUM_THREADS": "2",
-    "OMP_WAIT_POLICY": "passive",
+MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
@@ -32,6 +30,7 @@ _SETTINGS = runtime.SETTINGS | {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_pml": "ob1",
 }
+_SETTINGS = runtime.SETTINGS | MPI_SETTINGS | {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
 
 
 @dataclass(frozen=True)

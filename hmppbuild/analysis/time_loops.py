@@ -9,8 +9,10 @@ from hmppbuild.analysis.execution.state import FOLLOWED_TYPES
 from hmppbuild.analysis.execution.trace import Access, LoopFrame, LoopRecord
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.symbolic.addresses import Address, RootKind
+from hmppbuild.analysis.symbolic.polynomials import Atom, AtomKind
 
 _LEAST_STENCIL = 3
+_DIVISIONS = AtomKind.QUOTIENT, AtomKind.FLOOR
 
 
 def is_worth_driving(loop: JudgedLoop) -> bool:
@@ -74,9 +76,14 @@ def _is_indexed(address: Address, frame: LoopFrame) -> bool:
     """As in `a[i]`. In `a[i % 2]` the counter's share is not all, and the data is not walked."""
     source = address.root.source
     return bool(source and _is_indexed(source, frame)) or any(
-        [atom for atom in step.value.atoms() if atom.varies == 1 << frame.depth] == [frame.counter]
+        [atom for atom in step.value.atoms() if _turns_with(atom, frame)] == [frame.counter]
         for step in address.subscripts
     )
+
+
+def _turns_with(atom: Atom, frame: LoopFrame) -> bool:
+    own = 1 << frame.depth
+    return atom.varies == own or (atom.form in _DIVISIONS and bool(atom.varies & own))
 
 
 def _walks(address: Address, frame: LoopFrame) -> bool:

@@ -44,7 +44,7 @@ class DataDirectives:
     def _moves(self, items: Sequence[DataItem], to_host: bool) -> list[Line]:
         if not self._printer.is_c:
             return self._fortran.update(items, to_host)
-        is_strict = self._target.needs_plain_updates
+        is_strict = self._target.needs_plain_sections
         sections, locals_ = _with_pointers(
             [item.section for item in items],
             lambda s: not (isinstance(s.array, ir.Name) if is_strict else is_member_chain(s.array)),
@@ -66,7 +66,7 @@ class DataDirectives:
             for n in counts
             if not isinstance(n, ir.Integer)
         ]
-        parts = [*filter(None, [section.when]), *tests] if self._target.needs_plain_updates else []
+        parts = [*filter(None, [section.when]), *tests] if self._target.needs_plain_sections else []
         both = partial(binary, ir.Operator.AND)
         return self._printer.value(reduce(both, dict.fromkeys(parts))) if parts else ""
 
@@ -145,12 +145,12 @@ class DataDirectives:
             # They share a block with those of other regions.
             self._printer.suffix = f"_{self._passage.first.line}"
         declarations = self._printer.declarations(locals_)
-        listed = [
-            x for m, x in zip(mapped, self._listed(mapped, sections), strict=True) if not m.rows
-        ]
-        opening, closing = (
-            ([self._target.enter(listed)], [self._target.exit(listed)]) if listed else ([], [])
-        )
+        by_test: dict[str, list[tuple[str, bool, bool]]] = defaultdict(list)
+        for each, section in zip(mapped, sections, strict=True):
+            if not each.rows:
+                by_test[self._test_of(section)] += self._listed([each], [section])
+        opening = [self._target.enter(items, when) for when, items in by_test.items()]
+        closing = [self._target.exit(items, when) for when, items in by_test.items()]
         for each, section in zip(mapped, sections, strict=True):
             first, last = (
                 table_lines(self._printer, self._target, section, each) if each.rows else ([], [])

@@ -2,8 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.backend.lines import Line, SourceForm, laid_out
@@ -23,11 +23,12 @@ class EditedFile(ABC):
 
     def __init__(self, data: bytes) -> None:
         self.source = SourceText(data)
+        self.words = _words(self.source.text)
+        """How often each stands in the text that stays: in lower case, with those of comments."""
 
-    @cached_property
-    def words(self) -> set[str]:
-        """In lower case, with those of comments."""
-        return set(re.findall(r"\w+", self.source.text.lower()))
+    def forget(self, edit: Edit) -> None:
+        """The names that only some deleted text has are free again."""
+        self.words.subtract(_words(self.source.text[edit.start : edit.end]))
 
     def stretch(self, span: ir.Span | None, what: str = "it") -> Stretch:
         """The offsets of a span whose ends are both written out."""
@@ -85,6 +86,10 @@ class EditedFile(ABC):
     @abstractmethod
     def check_unprefixed(self, statement: ir.SourceStatement) -> None:
         """Refuse a statement that a compiler's directive governs, which must stay next to it."""
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text.lower()))
 
 
 def in_macro(what: str = "it") -> Refusal:

@@ -72,19 +72,26 @@ class FortranData:
             and (m.item.exists or isinstance(m.item.section.array, ir.Name))
         ]
         passed = [each for each in region.mapped if each not in listed]
-        if any(each.redirected for each in passed):
-            raise Refusal("it may be pointed elsewhere meanwhile, and a jump leaves the region")
+        if any(each.redirected and not each.item.exists for each in passed):
+            raise Refusal("it may be pointed elsewhere meanwhile, or nowhere at first")
+        # An `associate` name stays with its target, wherever the pointer goes.
+        kept = [each.item.section for each in passed if each.redirected]
         first, last = self._associated(
-            [m.item.section for m in listed if not isinstance(m.item.section.array, ir.Name)]
+            [
+                *kept,
+                *(m.item.section for m in listed if not isinstance(m.item.section.array, ir.Name)),
+            ]
         )
         items = [(self._printer.item(m.item.section), m.copied_in, m.copied_out) for m in listed]
         opening, closing = self._target.data_region(items, is_c=False) if items else ([], [])
         entering, leaving = self._calls(passed, enters=True), self._calls(passed, enters=False)
-        return [*entering, *first, *opening], [*closing, *last, *leaving], leaving
+        return [*first, *entering, *opening], [*closing, *leaving, *last], leaving
 
     def helpers(self) -> Iterator[list[Line]]:
         """The procedures that `region` has called. An array that is not allocated is absent."""
-        for (type_, rank, enters, copies), name in self._helpers.items():
+        for (type_, rank, enters, copies), name in sorted(
+            self._helpers.items(), key=lambda each: each[1], reverse=True
+        ):
             shape = f"({', '.join(':' * rank)})"
             move = self._target.enter if enters else self._target.exit
             body = (

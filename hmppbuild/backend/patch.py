@@ -39,6 +39,9 @@ class PatchWriter:
 
     def write(self, plan: OffloadPlan) -> Patch:
         rewriter, remarks = self._rewriter, list(plan.remarks)
+        for deletion in {rewriter.without_lines(f[0], span): None for f, span in plan.deletions}:
+            deletion.file.forget(deletion.edit)
+            rewriter.add([deletion])
         for step in plan.data.steps:
             rewriter.add(self._data_changes(step, plan.data))
         for each in plan.data.left_out:
@@ -48,8 +51,6 @@ class PatchWriter:
             member = self._membership(kernel, plan.data) if plan.model is PortModel.HMPP else None
             rewriter.add(declarations_for(rewriter, kernel))
             rewriter.add(KernelWriter(rewriter, kernel).changes(plan.resident, member))
-        for function, span in plan.deletions:
-            rewriter.add([rewriter.without_lines(function[0], span)])
         for removal in plan.removals:
             if any(starts_within(removal.directive.span, each.span) for each in plan.deletions):
                 continue

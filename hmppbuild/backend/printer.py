@@ -36,6 +36,7 @@ class SourcePrinter:
             name.variable.name for name in names_in(function.body) if not is_temporary(name)
         }
         self._taken.update(binding.name for scope in function.scopes for binding in scope)
+        self._taken -= {name for name in self._taken if file.words.get(name.lower()) == 0}
 
     def name(self, variable: ir.Variable) -> str:
         return self._names.get(variable, variable.name)
@@ -156,11 +157,7 @@ class SourcePrinter:
         """A name that hides nothing."""
         for suffix in ("", *map(str, range(1, 100))):
             name = wish[: max(room - len(suffix), 1)] + suffix
-            if (
-                name.lower() not in self.file.words
-                and name not in self._taken
-                and len(name) <= room
-            ):
+            if not self.file.words[name.lower()] and name not in self._taken and len(name) <= room:
                 self._taken.add(name)
                 return name
         raise Refusal(f"no name is free for `{wish}`", "Rename a variable.")

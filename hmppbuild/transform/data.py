@@ -42,7 +42,9 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     ]
     tables = _tables(site, moved)
     moved = [a for a in moved if not any(a.place == rows_of(table) for table in tables)]
-    footprint = replace(footprint, arrays=tuple(moved))
+    # `globals_of` has seen to the arrays that only callees name.
+    arrays = (replace(each, cause=None) if each.hidden else each for each in moved)
+    footprint = replace(footprint, arrays=tuple(arrays))
     if footprint.obstacles:
         raise Refusal(footprint.obstacles[0], _remedy(site, footprint))
     assumes = [*dict.fromkeys(each for a in moved for each in a.assumes), *_overlaps(site, moved)]

@@ -82,9 +82,9 @@ def _uses_device(directive: ir.Directive) -> bool:
 
 def _relies_on_data(directive: ir.Directive) -> bool:
     names = {clause.name for clause in directive.clauses}
-    if "update" in directive.words:
-        names -= {"device"}
-    return bool(names & _NEEDS_ITS_DATA or ("if" in names and "update" not in directive.words))
+    if directive.moves_data:
+        names -= {"if", "device"} if "update" in directive.words else {"if"}
+    return not names.isdisjoint({"if", *_NEEDS_ITS_DATA})
 
 
 def _kernel(study: ProgramQueries, at: Removal) -> _Kernel | None:

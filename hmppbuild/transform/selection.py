@@ -129,7 +129,8 @@ class _Selector:
                 if self.consider(each) and (not self._hot or (each.share or 0) >= _HOT_SHARE):
                     self._hot.append(each)
                 hot += (point_of(study, site.studied, site.loop) for site in sites)
-        drivers = time_loops_over(study, hot) if hot else []
+        # The report takes a loop for a time loop only if it sees that its data stays the same.
+        drivers = time_loops_over(study, hot) or time_loops_over(study, hot, any_loop=True)
         used = written = Locations()
 
         def takes(point: ProgramPoint, passed: Sequence[ProgramPoint]) -> bool:
@@ -206,10 +207,12 @@ class _Selector:
         If no data stays on the device at all, the caller's data region may be yet to come.
         """
         gainers, losers = {each for each in wanted if not each.loses_alone}, set()
+        directives = (each for _, each in self._job.whole.directives)
+        is_ported = any(each.moves_data or each.construct == "advancedload" for each in directives)
         for key, nest in self._nests.items():
             points, place = self._points_of(nest), nest and _wanted(nest[0].loop.loop)
             is_alone = plan.data.served.isdisjoint(points) and (
-                plan.data.regions or self._is_narrow
+                plan.data.regions or self._is_narrow or is_ported
             )
             hinders = not plan.data.hindering.isdisjoint(points) and place not in self._hot
             if nest and (
@@ -304,7 +307,8 @@ class _Selector:
                     or k.function.definition.id in called
                     for k in kernels
                 )
-                around = (*told, *(kernel.loop.loop.span for kernel in kernels))
+                # What stops a parallel loop is worth telling, whatever stops those around it.
+                around = (*(() if loop.parallel else told), *(k.loop.loop.span for k in kernels))
                 if any(holds) or any(starts_within(loop.loop.span, each) for each in around):
                     continue
                 told.append(loop.loop.span)

@@ -2,6 +2,7 @@
 
 import glob
 import io
+import re
 import shutil
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -12,7 +13,8 @@ from tests import device
 from tests.workspace import Workspace
 
 CASES = Path(__file__).parent / "cases"
-MODELS = "openmp", "openmp-target", "openacc", "hmpp"
+DEVICE_MODELS = "openmp-target", "openacc"
+MODELS = "openmp", *DEVICE_MODELS, "hmpp"
 
 # Clang's host device is a second opinion: another compiler, and another runtime.
 _CLANG = "clang", "-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", "-fsanitize=address"
@@ -37,6 +39,11 @@ def command(*words):
     return Outcome(status, out.buffer.getvalue(), err.getvalue())
 
 
+def numbers(text):
+    """Sorted, since ranks print in any order."""
+    return sorted(map(float, re.findall(r"[-+]?\d+\.?\d*(?:[eE][-+]?\d+)?", text)))
+
+
 class Project(Workspace):
     def __init__(self, path, *cases):
         super().__init__(path)
@@ -51,7 +58,19 @@ class Project(Workspace):
     def build(self, compiler=None):
         """Unlike `analyse`, this shows the link, and so that there is no other caller."""
         compiler = compiler or ("gcc" if self.sources[0].endswith(".c") else "gfortran")
-        self.run("hmppbuild", "build", "--", compiler, "-w", *self.sources, "-lm", "-o", "plain")
+        self.run(
+            "hmppbuild",
+            "build",
+            "--",
+            compiler,
+            "-O2",
+            "-g",
+            "-w",
+            *self.sources,
+            "-lm",
+            "-o",
+            "plain",
+        )
         return self
 
     def patch(self, model, *words):
@@ -65,7 +84,7 @@ class Project(Workspace):
     def output(self, model=None, *arguments):
         """What the program prints, built for a model or for none. A device must see no fault."""
         is_c = self.sources[0].endswith(".c")
-        if model not in ("openmp-target", "openacc"):
+        if model not in DEVICE_MODELS:
             compiler = "gcc" if is_c else "gfortran"
             return self._output([compiler, *["-fopenmp"] * (model == "openmp")], arguments)
         run = self.for_device(model).run(*arguments)
@@ -73,6 +92,11 @@ class Project(Workspace):
         if is_c and model == "openmp-target":
             assert self._output(_CLANG, arguments, _CLANG_SETTINGS) == run.output
         return run.output
+
+    def plain_output(self, ranks=0):
+        """Of what `build` made."""
+        launcher = ["mpirun", "-n", ranks] if ranks else []
+        return self.run(*launcher, "./plain", env=device.MPI_SETTINGS).stdout
 
     def for_device(self, model, **options):
         return device.build(self.path, self.sources, model, flags=["-w"], **options)

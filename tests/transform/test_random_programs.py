@@ -1,6 +1,6 @@
 """Whole programs, drawn from a seed, keep their results in each model and copy little.
 
-`HMPP_PROGRAM_SEEDS=100:400` tries other seeds.
+`PROGRAM_SEEDS=100:400` tries other seeds.
 """
 
 import os
@@ -14,7 +14,7 @@ from tests.transform.programs.model import draw
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "patch")
 
-SEEDS = range(*map(int, os.environ.get("HMPP_PROGRAM_SEEDS", "0:10").split(":")))
+SEEDS = range(*map(int, os.environ.get("PROGRAM_SEEDS", "0:10").split(":")))
 LANGUAGES = {"c": (in_c, "gcc"), "f90": (in_fortran, "gfortran")}
 FEW, MORE = 6, 12
 

@@ -96,11 +96,17 @@ class ObjectAccesses:
         for known in points_to.library_calls.get(point, ()):
             yield from self._of_library(point, statement, known)
 
+    def leaves_arrays(self, point: ProgramPoint) -> bool:
+        """Whether it is an unseen call of which the user says so."""
+        function, span = self.order.body(point.function).function, self.order.statement(point).span
+        hints = function.hints_at(ir.HintKind.LEAVES_ARRAYS, span)
+        return point in self._points_to.unseen_calls and any(
+            h.span.line == span.line for h in hints
+        )
+
     def _reached_by_unseen(self, point: ProgramPoint, call: ir.Statement) -> Locations:
         """All that is exposed. Under the user's hint, only the scalars that it is passed."""
-        function = self.order.body(point.function).function
-        hints = function.hints_at(ir.HintKind.LEAVES_ARRAYS, call.span)
-        if not (isinstance(call, ir.Call) and any(h.span.line == call.span.line for h in hints)):
+        if not (isinstance(call, ir.Call) and self.leaves_arrays(point)):
             return self._points_to.exposed
         places = (each.place for each in call.arguments if isinstance(each, ir.AddressOf))
         scalars = (p for p in places if isinstance(p, ir.Name) and not ir.rank_of(p.type))

@@ -34,8 +34,8 @@ class DirectiveSet(ABC):
     """How an update to the device opens, and one to the host."""
     routine: ClassVar[str]
     """Marks a function for the device."""
-    needs_plain_updates: ClassVar[bool] = False
-    """GCC's runtime stops at the update of a C section that is empty, or that is of a member."""
+    needs_plain_sections: ClassVar[bool] = False
+    """GCC's runtime stops if a directive of its own moves an empty C section, or a member's."""
 
     @abstractmethod
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
@@ -103,15 +103,15 @@ class DirectiveSet(ABC):
         clauses += listed(self.allocating, (text for text, a, b in items if not (a or b)))
         return [self.construct(*words, *clauses)], [] if is_c else [self.construct("end", *words)]
 
-    def enter(self, items: Lifetimes) -> Line:
+    def enter(self, items: Lifetimes, when: str = "") -> Line:
         clauses = listed(self.copying[Direction.IN], (text for text, copied, _ in items if copied))
         clauses += listed(self.allocating, (text for text, copied, _ in items if not copied))
-        return self.standalone(self.device, "enter data", *clauses)
+        return self.standalone(self.device, "enter data", *clauses, *listed("if(", [when]))
 
-    def exit(self, items: Lifetimes) -> Line:
+    def exit(self, items: Lifetimes, when: str = "") -> Line:
         clauses = listed(self.copying[Direction.OUT], (text for text, _, copied in items if copied))
         clauses += listed(self.releasing, (text for text, _, copied in items if not copied))
-        return self.standalone(self.device, "exit data", *clauses)
+        return self.standalone(self.device, "exit data", *clauses, *listed("if(", [when]))
 
     def update(self, items: Iterable[str], to_host: bool, when: str = "") -> list[Line]:
         """One directive, or several where the items have several sections of one array."""

@@ -51,6 +51,7 @@ def _accesses(
         point, transfer = access.point, transfer_at(study, access.point)
         # A persistent request touches its buffers from each start on, and not as it is made.
         is_idle = transfer and transfer.phase is TransferPhase.PERSISTENT
+        is_idle = is_idle or (not access.place and study.accesses.leaves_arrays(point))
         if access.kind in (AccessKind.READ, AccessKind.WRITE) and not (
             is_idle or launches.holding(point)
         ):

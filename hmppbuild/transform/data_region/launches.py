@@ -80,11 +80,17 @@ def point_of(study: ProgramQueries, studied: AnalysedFunction, loop: JudgedLoop)
     return ProgramPoint(function, study.order.body(function).position_of(loop.loop))
 
 
-def time_loops_over(study: ProgramQueries, kernels: Iterable[ProgramPoint]) -> list[ProgramPoint]:
-    """The outermost time loops under which any of some statements may run."""
+def time_loops_over(
+    study: ProgramQueries, kernels: Iterable[ProgramPoint], *, any_loop: bool = False
+) -> list[ProgramPoint]:
+    """The outermost time loops, or other loops too, under which any of some statements may run."""
     order = study.order
     reach = order.reach(kernels)
-    found = [loop for function in sorted(reach) for loop in _time_loops_in(study, function, reach)]
+    found = [
+        loop
+        for function in sorted(reach)
+        for loop in _time_loops_in(study, function, reach, any_loop)
+    ]
 
     def points(loop: ProgramPoint) -> Iterator[ProgramPoint]:
         end = order.body(loop.function).ends[loop.position]
@@ -135,12 +141,14 @@ def loops_under(
     return list(found)
 
 
-def _time_loops_in(study: ProgramQueries, function: FunctionId, reach: Reach) -> list[ProgramPoint]:
+def _time_loops_in(
+    study: ProgramQueries, function: FunctionId, reach: Reach, any_loop: bool
+) -> list[ProgramPoint]:
     body = study.order.body(function)
     around = {outer for position in reach[function] for outer, _ in body.around(position)}
     loops = {n for n in around if isinstance(body.statements[n], ir.Loop)}
     judged = study.function(*function).loops() if loops else ()
-    positions = (body.position_of(loop.loop) for loop in judged if loop.driver)
+    positions = (body.position_of(loop.loop) for loop in judged if loop.driver or any_loop)
     return [ProgramPoint(function, position) for position in positions if position in loops]
 
 

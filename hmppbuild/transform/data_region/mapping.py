@@ -161,7 +161,10 @@ class Mapper:
         if not arrays and not self._is_visible(location, stretch):
             raise Refusal("it has no name there")
         extents = {(section.ranges, section.when) for section in sections}
-        if footprint.gaps or not arrays or len(sections) < len(arrays) or len(extents) > 1:
+        hints = stretch.body.function.hints_at(ir.HintKind.EXTENT, stretch.nodes[0].first)
+        stated = {argument.section for hint in hints for argument in hint.arguments}
+        is_doubtful = (footprint.gaps or len(extents) > 1) and not stated.issuperset(sections)
+        if is_doubtful or not arrays or len(sections) < len(arrays):
             example = extent_hint(arrays[0][0].place, self._language(stretch)) if arrays else ""
             raise Refusal(
                 f"its extent is not known there{example and f'; state it with {example}'}"

@@ -1,7 +1,8 @@
 """What a region must also prove if its kernels have no clauses to fall back on, as under HMPP.
 
 Such a kernel says once, for all its runs, that an argument is on the device already, and finds it
-there by the address at which it starts. An update of an array that has no mirror is an error.
+there by the address at which it starts. An update of an array that has no mirror is an error. So
+is a call from code that was not seen, at which HMPP's runtime stops.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,7 +24,7 @@ def obstacles(
     updates: Sequence[Update],
 ) -> Iterator[tuple[Locations, str]]:
     for stretch, region in regions:
-        mapped = region.locations
+        mapped, confined = region.locations, stretch.called_only_here()
         if len(region.mapped) < len(mapped) or region.passage.exits:
             yield mapped, "not every buffer would have a mirror until the end of the loop"
         uses = [(k.point, a.place, a.locations) for k in launches.all for a in k.arrays]
@@ -38,9 +39,10 @@ def obstacles(
         )
         for point, array, locations in (u for u in uses if u[2] & mapped and u[0] in stretch):
             line = study.order.statement(point).span.line
-            if not stretch.confines(point):
+            seen = frozenset(each for each in locations if not each.is_foreign or each in mapped)
+            if not (stretch.holds(point) or point.function in confined):
                 yield locations, f"line {line} uses it, and may also run outside the loop"
-            elif not (locations <= mapped and _is_start(study, point.function, array)):
+            elif not (seen <= mapped and _is_start(study, point.function, array)):
                 yield locations, f"line {line} may take a part of it, or another array"
 
 

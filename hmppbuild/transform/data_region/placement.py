@@ -157,7 +157,7 @@ class _Placement:
             called = {key for _, key in self._context.program.stretch([loop]).called}
             is_mapped = any(location in r.locations for s, r in regions if s.nodes == (loop,))
             # In a whole program, what is foreign comes from code that nothing calls.
-            is_idle = location.is_foreign and self._study.program.mains
+            is_idle = location.is_foreign and not location.object.site and self._study.program.mains
             if loop in self._chooser.time_loops and not (owner in called or is_mapped or is_idle):
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(

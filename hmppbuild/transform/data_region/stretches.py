@@ -96,8 +96,11 @@ class Stretch:
 
     @cached_property
     def _confined(self) -> set[FunctionId]:
-        points_to = self._order.points_to
-        confined = set(self.called).difference(points_to.entries, [self.function])
+        return self.called_only_here(self._order.points_to.entries)
+
+    def called_only_here(self, entries: Collection[FunctionId] = ()) -> set[FunctionId]:
+        """The functions that run at no other time, given those that unseen code may call."""
+        confined = set(self.called).difference(entries, [self.function])
         while loose := {
             function
             for function in confined

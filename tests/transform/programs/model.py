@@ -1,5 +1,6 @@
 """Random whole programs, apart from their language: arrays, and a time step that works on them."""
 
+import math
 import random
 from dataclasses import dataclass, field
 
@@ -48,6 +49,11 @@ class Program:
         cost = dict.fromkeys((*ON_ELEMENTS, "exit"), 8 * _ELEMENT_BYTES)
         cost |= dict.fromkeys(ON_ARRAYS, 2 * ARRAY_BYTES)
         cost |= dict.fromkeys(KERNELS, 6 * _ELEMENT_BYTES)
+        kinds = {each.kind for each, _ in self.operations()}
+        if kinds >= {"unseen", "swap"}:
+            return math.inf  # No name is sure to stand for a block that unseen code may have kept.
+        # Unseen code may keep what it is passed, and name what is in COMMON.
+        cost["unseen"] *= len(self.homes)
         return sum(times * cost.get(each.kind, 0) for each, times in self.operations())
 
 

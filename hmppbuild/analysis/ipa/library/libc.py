@@ -63,6 +63,9 @@ C_LIBRARY = (
     TableRow("setv?buf", "r m", _io(keeps=(1,))),
     TableRow("s?rand s?random [dlms]rand48 irand clock", "r...", _stateful()),
     TableRow("random_number random_seed cpu_time system_clock date_and_time", "m...", _stateful()),
+    TableRow(
+        "get_command get_command_argument get_environment_variable getarg", "m...", _runtime()
+    ),
     TableRow("time times gettimeofday clock_gettime getrusage", "m...", _stateful()),
     TableRow(
         """getenv strerror getpid sysconf u?sleep difftime localtime gmtime ctime asctime

@@ -1,0 +1,1 @@
+double gravity = 1, weights[2];

@@ -1,0 +1,121 @@
+"""What the user can steer: hints, unified memory, and one patch after another."""
+
+import re
+
+import pytest
+
+from tests.transform.patching import DEVICE_MODELS, Project
+from tests.transform.test_ports import PORTS, ported, repeated_copies
+
+pytestmark = pytest.mark.needs("gcc", "gfortran", "patch")
+
+UNSEEN = """#include <stdlib.h>
+double *make(int n) { double *p = malloc(n * sizeof *p); while (n--) p[n] = n; return p; }
+void tick(int *count) { ++*count; }
+"""
+
+
+def hinted(tmp_path, *replacements):
+    project = Project(tmp_path, "hinted.c").write({"unseen.c": UNSEEN})
+    project.run("gcc", "-c", "unseen.c")
+    project.sources.append("unseen.o")
+    text = (project / "hinted.c").read_text()
+    for old, new in replacements:
+        text = text.replace(old, new)
+    return project.write({"hinted.c": text}).build()
+
+
+EXTENTS = "TIME LOOP", "hmpp-extent: from[0:n], to[0:n]"
+
+
+def test_a_refusal_prints_the_comment_that_lifts_it(tmp_path):
+    notes = hinted(tmp_path).patch("openacc", "--assume").notes
+    assert "State it in a comment above the loop: `/* hmpp-extent: from[0:COUNT] */`." in notes
+    notes = hinted(tmp_path, EXTENTS).patch("openacc", "--assume").notes
+    assert "`hmpp-leaves-arrays`" in notes
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+def test_hints_keep_the_arrays_on_the_device(tmp_path, model):
+    project = hinted(tmp_path, EXTENTS, ("CALL", "hmpp-leaves-arrays"))
+    run = ported(project, model, "--assume", checked=True)
+    assert run.launches >= 9
+    assert repeated_copies(run) == set()
+
+
+def test_a_hint_gives_an_assumed_size_array_its_extent(tmp_path):
+    project = Project(tmp_path, "hinted.f90").analyse()
+    assert "`! hmpp-extent: from(1:LAST)`" in project.patch("openacc").notes
+    text = (project / "hinted.f90").read_text().replace("TIME LOOP", "HMPP-extent: From(1:2 * N)")
+    diff = project.write({"hinted.f90": text}).patch("openacc").diff
+    assert re.search(rb"acc data copyin\(.*from\(1:2\*n\)", diff)
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+def test_unified_memory_needs_no_clause_and_no_extent(tmp_path, model):
+    project = hinted(tmp_path)
+    expected, outcome = project.plain_output(), project.patch(model, "--assume", "--memory=unified")
+    assert re.search(rb"\+ +#pragma .*\n +for \(int i = 0; i < n; i\+\+\)\n +to", outcome.diff)
+    assert not re.search(rb"map\(|copy|update|data", outcome.diff)
+    project.apply(outcome.diff)
+    project.run(
+        "gcc", "-fopenmp", "-fopenacc", "-foffload=disable", *project.sources, "-o", "shared"
+    )
+    assert project.run("./shared").stdout == expected
+
+
+def test_unified_memory_is_for_devices(tmp_path):
+    outcome = Project(tmp_path, "choices.c").analyse().patch("openmp", "--memory=unified")
+    assert outcome.status == 2
+    assert "needs --model=openmp-target or --model=openacc" in outcome.notes
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+@pytest.mark.parametrize(
+    "sources",
+    [("constants.f90", "physics.f90", "main.f90"), ("constants.c", "main.c")],
+    ids=("f90", "c"),
+)
+def test_a_callee_may_use_the_globals_of_any_file(tmp_path, sources, model):
+    project = Project(tmp_path, *(f"globals/{name}" for name in sources)).build()
+    assert ported(project, model, checked=True).launches >= 3
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("twelve_loops.c", 7), ("member_changes.f90", 12), ("tiles.f90", 11), ("halo.c", 18)],
+)
+@pytest.mark.needs("mpicc", "mpirun")
+def test_a_second_patch_builds_on_the_first(tmp_path, name, line, model):
+    ranks = 2 * (name == "halo.c")
+    compiler = "mpicc" if ranks else None
+    project = Project(tmp_path, PORTS / name).build(compiler)
+    first = ported(project, model, f"--loop={name}:{line}", ranks=ranks)
+    (project / "program").unlink()
+    second = ported(project.build(compiler), model, ranks=ranks)
+    assert second.launches >= 2 * first.launches > 0
+    assert repeated_copies(second) == set()
+    assert project.patch(model).diff == b""
+
+
+def test_the_summary_says_what_stays_what_moves_and_how_to_build(tmp_path):
+    project = Project(tmp_path, PORTS / "two_elements.c").build()
+    project.run("hmppbuild", "report", "--", "./plain")
+    summary = project.patch("openmp-target").notes.splitlines()
+    assert re.fullmatch(r"On the device from two_elements.c:7: `\w+`, `\w+`", summary[0])
+    assert summary[1] == "  Copied in each step:"
+    assert re.fullmatch(r" +two_elements.c:\d+: parts of `\w+`, for a host statement", summary[2])
+    assert re.match(r"The patch covers 2 loop nests, which took (9\d|100)% of the", summary[-1])
+
+
+@pytest.mark.needs("x86_64-linux-gnu-accel-nvptx-none-gcc-12")
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+@pytest.mark.parametrize("name", ["gather.c", "column_work.f90"])
+def test_the_printed_flags_build_for_a_gpu(tmp_path, name, model):
+    project = Project(tmp_path, PORTS / name).build()
+    outcome = project.patch(model)
+    project.apply(outcome.diff)
+    compiler, flags = re.search(r"^Flags of (\w+) for .* link: (.*)", outcome.notes, re.M).groups()
+    project.run(compiler, "-O2", *flags.split(), name, "-lm", "-o", "offloaded")
+    assert b".target sm_80" in (project / "offloaded").read_bytes()
