@@ -17,9 +17,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from hmppbuild.store.verifications import Traffic
 from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DeviceLog, read_log
+from hmppbuild.verify.results import Traffic
 
 SWITCHES = {"openmp": "-fopenmp", "openmp-target": "-fopenmp", "openacc": "-fopenacc"}
 MPI_SETTINGS = {
@@ -89,7 +89,13 @@ def build(folder, sources, model, *, mpi=False, checked=True, flags=()):
     is_c = Path(sources[0]).suffix == ".c"
     compiler = ("mpicc" if is_c else "mpif90") if mpi else ("gcc" if is_c else "gfortran")
     command = [compiler, *runtime.link_flags(), "-O1", *sources, *flags, SWITCHES[model]]
-    command += [*runtime.compile_flags(checked=checked), "-lm", "-o", "program"]
+    command += [
+        *runtime.compile_flags(checked=checked),
+        *runtime.C_FLAGS * is_c,
+        "-lm",
+        "-o",
+        "program",
+    ]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stderr
     return DeviceProgram(folder / "program")
@@ -102,8 +108,9 @@ def run(folder, sources, model, *arguments, ranks=0, checked=True, flags=()):
 
 def _print_environment(folder, model, checked):
     (folder / "logs").mkdir(parents=True, exist_ok=True)
-    flags = shlex.join([SWITCHES[model], *runtime.compile_flags(checked=checked)])
     for name in ("cc", "gcc", "g++", "gfortran"):
+        own = runtime.C_FLAGS * (name != "gfortran")
+        flags = shlex.join([SWITCHES[model], *runtime.compile_flags(checked=checked), *own])
         start = shlex.join([shutil.which(name, path=os.defpath), *runtime.link_flags()])
         (folder / name).write_text(f'#!/bin/sh\nexec {start} "$@" {flags}\n')
         (folder / name).chmod(0o755)

@@ -73,6 +73,8 @@ def _parse(words: list[str]) -> Namespace:
             module = import_module(f"hmppbuild.cli.{name}{'_' if iskeyword(name) else ''}")
             module.add_arguments(command)
             command.set_defaults(handler=module.run)
+            if command.get_default("program") == []:
+                return _with_program(parser, command, words)
     arguments = parser.parse_args(words)
     if "--" in words and hasattr(arguments, "program"):
         # argparse may drop a `--` that belongs to the program.
@@ -80,4 +82,16 @@ def _parse(words: list[str]) -> Namespace:
         if arguments.program[:1] != program[:1]:
             parser.error("the program and all its arguments go after --")
         arguments.program = program
+    return arguments
+
+
+def _with_program(parser: ArgumentParser, command: ArgumentParser, words: list[str]) -> Namespace:
+    """For a command with an optional operand, which argparse would take from the program."""
+    end = words.index("--") if "--" in words else len(words)
+    arguments, rest = parser.parse_known_args(words[:end])
+    if unknown := [word for word in rest if word.startswith("-") or words[end:]]:
+        command.error(f"unrecognized arguments: {' '.join(unknown)}")
+    arguments.program = rest or words[end + 1 :]
+    if not arguments.program:
+        command.error("name the program to run after --")
     return arguments

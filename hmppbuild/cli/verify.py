@@ -1,15 +1,18 @@
 """`hmppbuild verify`: build and run with and without a patch, and say what that shows."""
 
+import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from hmppbuild.cli import options
-from hmppbuild.driver.verification import nearest_report, patch_roots, record
+from hmppbuild.driver.verification import audited, nearest_report, patch_roots, record
 from hmppbuild.errors import UsageError
+from hmppbuild.plan.machines import read_gpu
 from hmppbuild.report.terminal import print_notes
 from hmppbuild.report.verified import outcome_text
+from hmppbuild.store.saved_options import kept_choices
 from hmppbuild.verify.compare_runs import Limits
 from hmppbuild.verify.comparison import Tolerance
 from hmppbuild.verify.verification import VerifyRequest, verify
@@ -19,7 +22,13 @@ _LARGEST = 1e9
 
 def add_arguments(parser: ArgumentParser) -> None:
     usual = Tolerance()
-    parser.add_argument("patch", metavar="PATCH", type=Path, help="a unified diff, not yet applied")
+    parser.add_argument(
+        "patch",
+        metavar="PATCH",
+        type=Path,
+        nargs="?",
+        help="a unified diff, not yet applied (default: check the directives that are there)",
+    )
     parser.add_argument(
         "--build", metavar="COMMAND", required=True, help="the shell command that builds PROGRAM"
     )
@@ -49,8 +58,17 @@ def add_arguments(parser: ArgumentParser) -> None:
         type=_amount,
         help="stop a run of the patched program then (default: by the original's time)",
     )
-    parser.add_argument("--report-dir", metavar="DIR", help="the report that is to show races")
-    options.add_program(parser, required=True)
+    parser.add_argument(
+        "--report-dir", metavar="DIR", help="the report that is to show the results"
+    )
+    parser.add_argument(
+        "--gpu", help="the GPU on which copies are timed, as for `report` (default: the report's)"
+    )
+    options.add_memory(
+        parser, "`unified` skips the checks of data clauses, for a port that needs no device"
+    )
+    parser.usage = "%(prog)s [PATCH] --build COMMAND [OPTION...] -- PROGRAM..."
+    parser.set_defaults(program=[])
 
 
 def run(arguments: Namespace) -> int:
@@ -59,19 +77,23 @@ def run(arguments: Namespace) -> int:
     folder = options.report_folder(arguments)
     folder = folder if arguments.report_dir else nearest_report(folder)
     tolerance = Tolerance(arguments.rtol, arguments.atol, tuple(arguments.ignore))
+    gpu = read_gpu(arguments.gpu or os.environ.get("HMPP_GPU") or kept_choices(folder).gpu)
+    name = arguments.patch.name if arguments.patch else ""
     request = VerifyRequest(
-        patch=arguments.patch.read_bytes(),
+        patch=arguments.patch.read_bytes() if arguments.patch else None,
         roots=patch_roots(folder),
         build=arguments.build,
         program=arguments.program,
-        limits=Limits(tolerance, arguments.timeout),
+        limits=Limits(tolerance, arguments.timeout, gpu),
         exclude=arguments.exclude,
+        analyse=audited,
+        is_unified=arguments.memory == "unified",
     )
     outcome = verify(request, folder, print_notes)
-    text = outcome_text(arguments.patch.name, outcome)
+    text = outcome_text(name, outcome)
     encoding = sys.stdout.encoding
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    print_notes(*record(arguments.patch.name, outcome, folder))
+    print_notes(*record(name, outcome, gpu.name, folder))
     return 1 if any(check.objects for check in outcome.checks) else 0
 
 

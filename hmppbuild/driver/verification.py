@@ -1,13 +1,17 @@
 """What a verification takes from the report, and what it gives back."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
+from hmppbuild.analysis.findings import Advice
 from hmppbuild.errors import UserError
+from hmppbuild.report.document import Status
 from hmppbuild.store.folder import DEFAULT_NAME, ReportFolder
-from hmppbuild.store.verifications import Verification, load_verification, save_verification
+from hmppbuild.store.verifications import DeviceRecord, load_verification, save_verification
+from hmppbuild.verify.checks.transfers import TRANSFERS
 from hmppbuild.verify.results import CheckState, Outcome
-from hmppbuild.verify.verification import RACES
+from hmppbuild.verify.verification import MAPS, RACES
 
 
 def nearest_report(folder: ReportFolder) -> ReportFolder:
@@ -29,19 +33,39 @@ def patch_roots(folder: ReportFolder) -> list[Path]:
     return list(dict.fromkeys(roots))
 
 
-def record(patch: str, outcome: Outcome, folder: ReportFolder) -> list[str]:
-    """Put the race check's faults in place of those before. Returns notes for the user."""
-    checks = [c for c in outcome.checks if c.name == RACES and c.state is not CheckState.UNCHECKED]
-    if not checks or (not checks[0].faults and load_verification(folder) == Verification()):
+def audited(database: Path) -> tuple[list[Advice], set[Path]]:
+    """The `Analyser` of a verification. Its report folder lies beside the database."""
+    # The analysis is slow to import, and a patch with no directive needs none.
+    from hmppbuild.driver.analyse.judged import judged_project
+    from hmppbuild.driver.compile_db.from_paths import loose_project
+
+    folder = ReportFolder(database.parent / "audit")
+    with judged_project(loose_project(folder, [database], ()), folder) as judged:
+        unread = {Path(each.path) for each in judged.files if each.status is Status.SKIPPED}
+        return [advice for unit in judged.findings for advice in unit.advice], unread
+
+
+def record(patch: str, outcome: Outcome, gpu: str, folder: ReportFolder) -> list[str]:
+    """Put what each check saw in place of what it saw before. Returns notes for the user."""
+    made = {
+        c.name: c for c in outcome.checks if c.state not in (CheckState.UNCHECKED, CheckState.ERROR)
+    }
+    new = old = load_verification(folder)
+    if (races := made.get(RACES)) and (races.faults or old.faults or old.notices):
+        new = replace(new, patch=patch, faults=races.faults, notices=())
+    if maps := made.get(MAPS):
+        transfers = made[TRANSFERS].transfers if TRANSFERS in made else ()
+        new = replace(new, device=DeviceRecord(patch, gpu, maps.map_faults, transfers), notices=())
+    # Counts alone are no reason to make a report folder.
+    if new == old or not (new.faults or new.device.faults or folder.path.exists()):
         return []
-    save_verification(folder, Verification(patch, checks[0].faults))
+    save_verification(folder, new)
     if folder.document.is_file() and _refreshed(folder):
         return [f"The report is up to date: {folder.page}"]
-    return ["The next `hmppbuild report` or `hmppbuild analyze` shows the race check's result."]
+    return ["The next `hmppbuild report` or `hmppbuild analyze` shows what the checks saw."]
 
 
 def _refreshed(folder: ReportFolder) -> bool:
-    # The analysis is slow to import, and most verifications change nothing in the report.
     from hmppbuild.driver.compile_db.built import built_project
     from hmppbuild.driver.report import make_report
 

@@ -21,6 +21,8 @@ from hmppbuild.plan.entries import (
 EFFICIENCY = Interval(0.3, 0.85)
 _LEAST_GAIN = 1.5
 _LAUNCH_NANOSECONDS = 5_000
+_COPY_NANOSECONDS = 10_000
+"""To start one copy and wait for it, however small."""
 _FULL_THREADS = 10_000
 """About so many keep a GPU's units busy. Fewer reach that much less of its roof."""
 
@@ -35,6 +37,12 @@ class Launch:
     """One iteration's part of a launch. 0 if the size is unknown, and so taken to be large."""
     threads: int | None = None
     """How many iterations can run at once. None if that is unknown, and so taken to be many."""
+
+
+def overhead_seconds(launches: int, copies: int, size: int, gpu: Device) -> float:
+    """What launches and copies of so many bytes take, with the link at its peak."""
+    fixed = launches * _LAUNCH_NANOSECONDS + copies * _COPY_NANOSECONDS
+    return (fixed + size / gpu.link_gb_per_s) / 1e9
 
 
 def estimate(work: WorkEntry, launch: Launch, gpu: Device, host: Host) -> Estimate | None:

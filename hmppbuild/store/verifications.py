@@ -1,34 +1,28 @@
-"""The faults that the newest race check of `hmppbuild verify` saw. Later versions must read them.
+"""The faults and the copies that `hmppbuild verify` saw last. Later versions must read them.
 
 Readers ignore keys that they do not know; `FORMAT` rises only when that would mislead.
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from hmppbuild.store.folder import ReportFolder
 from hmppbuild.store.formats import format_of, refuse_newer
 from hmppbuild.store.typed_json import MALFORMED, read_json, write_json
-from hmppbuild.verify.results import Fault
+from hmppbuild.verify.results import Fault, MapFault, Transfer
 
 FORMAT = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Traffic:
-    """Copies in one direction between the host and the device."""
+class DeviceRecord:
+    """What the last run on the emulated device showed."""
 
-    copies: int = 0
-    bytes: int = 0
-    unchanged_copies: int = 0
-    """Those whose target had these values already, or had them at its last copy."""
-    unchanged_bytes: int = 0
-    unread_copies: int = 0
-    """Those of the rest of which the program's own code read nothing."""
-    unread_bytes: int = 0
-
-    def __add__(self, other: "Traffic") -> "Traffic":
-        return Traffic(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+    patch: str = ""
+    gpu: str = ""
+    """The name of the one for which the times were worked out."""
+    faults: tuple[MapFault, ...] = ()
+    transfers: tuple[Transfer, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +30,16 @@ class Verification:
     """What the last verification left for the report."""
 
     patch: str = ""
+    """The one that the race check ran with. Empty for none."""
     faults: tuple[Fault, ...] = ()
     notices: tuple[str, ...] = ()
     """Why the file could not be read."""
+    device: DeviceRecord = DeviceRecord()
 
 
 def save_verification(folder: ReportFolder, verification: Verification) -> None:
     data = {"format": FORMAT, "patch": verification.patch, "faults": verification.faults}
+    data["device"] = verification.device
     refuse_newer(_path(folder), FORMAT)
     write_json(_path(folder), data, durable=True)
 

@@ -1,16 +1,24 @@
 """What the checks share: building the patched code, and holding a run against the original's."""
 
+import os
+import re
 import signal
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from hmppbuild.analysis.findings import Advice
 from hmppbuild.errors import UserError
+from hmppbuild.plan.entries import Device
 from hmppbuild.profile.child import signal_name
+from hmppbuild.store.fragments import digest_of
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.comparison import STDERR, Comparison, Tolerance, compare
-from hmppbuild.verify.patched_sources import PatchedProject, uncompiled
+from hmppbuild.verify.device.log import DeviceLog, read_log
+from hmppbuild.verify.patched_sources import PatchedProject, PatchedSource, port_in, uncompiled
+from hmppbuild.verify.results import LineVersion, PatchedLine
+from hmppbuild.verify.sanitizers import SanitizerEvent
 from hmppbuild.verify.scratch_build import Bench, ScratchBuild, ScratchRun
 from hmppbuild.verify.toolchain import Setup, UnavailableError
 
@@ -23,36 +31,65 @@ class FailedError(Exception):
     """Says what is wrong with the patch."""
 
 
+Analyser = Callable[[Path], tuple[list[Advice], set[Path]]]
+"""From a `compile_commands.json` to our advice on it, and the files that were not read in full."""
+
+
 @dataclass(frozen=True, slots=True)
 class Limits:
+    """What the patched program is held against, besides the original."""
+
     tolerance: Tolerance
     seconds: float | None
     """For each run of the patched program. None to go by the original's time."""
+    gpu: Device
 
 
 class Trials:
+    """The builds and runs of one verification. With no `subject`, it takes the port as it is."""
+
     def __init__(
-        self, bench: Bench, subject: PatchedProject, limits: Limits, note: Callable[[str], None]
+        self,
+        bench: Bench,
+        subject: PatchedProject | None,
+        limits: Limits,
+        note: Callable[[str], None],
+        analyse: Analyser,
     ) -> None:
-        self.bench, self.subject, self.limits, self.note = bench, subject, limits, note
-        self.families: set[str] = set()
-        """Of the compilers that the user's build runs."""
-        note("Building and running the original.")
+        self.bench, self.limits, self.note, self.analyse = bench, limits, note, analyse
+        if subject is None:
+            note("Building, to see which directives are compiled.")
+            subject = port_in(self._build_original(toolchain.on_host(set())).entries, bench.copies)
+        self.subject = subject
+        self.host_build = ScratchBuild(None, ())
+        """Of the patched code, with the user's own compilers."""
+        self.directed: list[PatchedSource] = []
+        """All the files of that build which hold directives."""
+        self._on_device: dict[bool, tuple[ScratchRun, DeviceLog] | UnavailableError] = {}
+        note(f"Building and running the original{' on one thread' * (not subject.changes)}.")
         self.original = self._run_original()
+
+    @property
+    def families(self) -> set[str]:
+        """Of the compilers that the user's build runs."""
+        return {entry.family for entry in self.host_build.entries}
 
     def build(self, setup: Setup, texts: Mapping[Path, str | None] | None = None) -> ScratchBuild:
         """Build the patched code, or `texts` in its place, and see that the flags reach it."""
         build = self.bench.build(setup, self.subject.texts if texts is None else texts)
         if build.failure:
             return build
-        if missed := uncompiled(self.subject, build.entries, self.bench.copies):
+        # A template is known by its directives, which other texts may lack.
+        sources = (s for s in self.subject.sources if texts is None or not s.is_template)
+        subject = replace(self.subject, sources=tuple(sources))
+        if missed := uncompiled(subject, build.entries, self.bench.copies):
             raise UnavailableError(
                 f"the build did not compile {', '.join(map(str, missed))} with a compiler that we "
                 "could add flags to; give --build a command that compiles it, and finds its "
                 "compiler on PATH or names it in full"
             )
         flagged = [entry for entry in build.entries if entry.flagged]
-        missed = uncompiled(self.subject, flagged, self.bench.copies)
+        missed = uncompiled(subject, flagged, self.bench.copies)
         if missed and (self.subject.models or setup.sanitizer):
             other = next(entry for entry in build.entries if not entry.flagged)
             raise UnavailableError(
@@ -62,14 +99,58 @@ class Trials:
         return build
 
     def run(self, setup: Setup) -> ScratchRun:
-        slowdown = _SANITIZED_SLOWDOWN if setup.sanitizer else _SLOWDOWN
-        usual = (
-            _LEAST_SECONDS * (4 if setup.sanitizer else 1) + slowdown * self.original.exit.seconds
-        )
+        slowdown = _SANITIZED_SLOWDOWN if setup.is_slow else _SLOWDOWN
+        usual = _LEAST_SECONDS * (4 if setup.is_slow else 1) + slowdown * self.original.exit.seconds
         run = self.bench.run(setup, self.limits.seconds or usual)
         if setup.sanitizer and run.log is None:
             raise UnavailableError(f"no process ran under the sanitizer\n{self.complaint(run)}")
         return run
+
+    def on_device(self, *, checked: bool) -> tuple[ScratchRun, DeviceLog]:
+        """Build for the emulated device, and run there. Several checks share one run."""
+        if checked not in self._on_device:
+            try:
+                setup = toolchain.emulated_device(self.subject.models, checked=checked)
+                if failure := self.build(setup).failure:
+                    raise UnavailableError(
+                        f"the emulated device needs GCC, whose build fails\n{failure}"
+                    )
+                run = self.run(setup)
+                self._on_device[checked] = run, read_log(run.folder, self.bench.copies.work)
+            except UnavailableError as error:
+                self._on_device[checked] = error
+        if isinstance(found := self._on_device[checked], UnavailableError):
+            raise found
+        return found
+
+    def original_builds(self, setup: Setup) -> bool:
+        self.note("Trying the original in the same way.")
+        return not self.bench.build(setup, {}).failure
+
+    def place(self, file: Path, line: int, action: str = "") -> PatchedLine | None:
+        """A line of a file in the copy, in both versions. None for a file outside the project."""
+        copies = self.bench.copies
+        path = Path(os.path.realpath(copies.work / str(file).replace("\0", "")))
+        if not (line and path.is_relative_to(copies.work) and path.is_file()):
+            return None
+        name = path.relative_to(copies.work)
+        own = copies.origin / name
+        for change in (each for each in self.subject.changes if each.file == name):
+            before, after = (
+                digest_of((t or "").encode("latin-1")) for t in (change.before, change.after)
+            )
+            original = LineVersion(before, change.original_line(line))
+            return PatchedLine(str(own), action, original, LineVersion(after, line))
+        version = LineVersion(digest_of(own.read_bytes() if own.is_file() else b""), line)
+        return PatchedLine(str(own), action, version, version)
+
+    def place_of(self, event: SanitizerEvent) -> PatchedLine | None:
+        """Its innermost frame in the project."""
+        places = (self.place(Path(file), line, event.action) for file, line in event.frames)
+        return next(filter(None, places), None)
+
+    def shown(self, place: PatchedLine) -> str:
+        return f"{Path(place.file).relative_to(self.bench.copies.origin)}:{place.original.line}"
 
     def ending(self, run: ScratchRun) -> str | None:
         """How it ended, if not as the original did."""
@@ -85,9 +166,10 @@ class Trials:
             + self.complaint(run)
         )
 
-    def compared(self, run: ScratchRun) -> Comparison:
+    def compared(self, run: ScratchRun, *ignored: re.Pattern[str]) -> Comparison:
         """The original runs a second time only if there is a difference to explain."""
         outputs, tolerance = self.original.outputs, self.limits.tolerance
+        tolerance = replace(tolerance, ignored=(*tolerance.ignored, *ignored))
         result = compare(outputs, run.outputs, tolerance)
         if result.difference:
             result = compare(outputs, run.outputs, tolerance, self._second_run.outputs)
@@ -101,13 +183,25 @@ class Trials:
         self.note("Running the original again, to see what differs from run to run.")
         return self._run_original()
 
-    def _run_original(self) -> ScratchRun:
-        setup = toolchain.as_it_is()
-        if failure := self.bench.build(setup, {}).failure:
+    def _build_original(self, setup: Setup) -> ScratchBuild:
+        build = self.bench.build(setup, {})
+        if build.failure:
             raise UserError(
                 "the original does not build in a copy of the current folder; --build must work "
-                f"from here, and reach nothing through `..`. It says:\n{failure}"
+                f"from here, and reach nothing through `..`. It says:\n{build.failure}"
             )
+        return build
+
+    def _run_original(self) -> ScratchRun:
+        """With the patched code's switches, so that both compile the same conditional lines."""
+        models = self.subject.models
+        setup = (
+            toolchain.on_host(models) if self.subject.changes else toolchain.on_one_thread(models)
+        )
+        if not self.subject.changes or self.bench.build(setup, {}).failure:
+            # The patch may mend the very directive at which the switch fails.
+            setup = toolchain.on_host(set()) if self.subject.changes else setup
+            self._build_original(setup)
         run = self.bench.run(setup, None)
         if run.exit.status in range(128 + 1, 128 + signal.NSIG):
             raise UserError(

@@ -29,6 +29,8 @@ _LONGEST_QUOTE = 100
 
 @dataclass(frozen=True, slots=True)
 class Tolerance:
+    """What may differ."""
+
     relative: float = 1e-6
     absolute: float = 0.0
     ignored: tuple[re.Pattern[str], ...] = ()
@@ -37,8 +39,14 @@ class Tolerance:
 
 @dataclass(slots=True)
 class Comparison:
+    """What was found, and how much was compared."""
+
     difference: str | None = None
     """The first one."""
+    line: str = ""
+    """The original's line in which that is."""
+    pair: tuple[Decimal, Decimal] | None = None
+    """The two numbers, if it is between numbers."""
     outputs: list[str] = field(default_factory=list)
     """The names of those in which something was compared."""
     numbers: int = 0
@@ -119,6 +127,7 @@ def _compare_files(
                 who, (number, text) = ("original", ours) if ours else ("patched", theirs)
                 result.difference = f"{name}: only the {who} has line {number}, {_quote(text)}"
             elif fault := _compare_line(name, ours, theirs[1], next(twins)[1], tolerance, result):
+                result.line = ours[1]
                 result.difference = (
                     f"{name}, line {ours[0]}: {fault}\n"
                     f"original: {_quote(ours[1])}\npatched:  {_quote(theirs[1])}"
@@ -183,6 +192,8 @@ def _compare_line(
         if _distance(one, same, tolerance) is None:
             unsteady = True
         elif (distance := _distance(one, other, tolerance)) is None:
+            if one.lastgroup == other.lastgroup == "number":
+                result.pair = _value(one[0]), _value(other[0])
             return f"`{one[0]}` became `{other[0]}`"
         else:
             result.largest = max(result.largest, distance)

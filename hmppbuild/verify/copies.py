@@ -40,6 +40,7 @@ class Copies:
         name = origin.name if re.fullmatch(r"[\w.+-]+", origin.name, re.ASCII) else "project"
         # One level down, so that a write to `../x` also stays in the scratch folder.
         self.work = home / "copy" / name
+        self._refreshed = 0.0
         self.notices: list[str] = []
         self.sources: list[Path] = []
         """Relative paths."""
@@ -79,9 +80,14 @@ class Copies:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(os.fsencode(self.relocated(os.fsdecode(text.encode("latin-1")))))
         now = time.time() - 1
+        self._refreshed = now + 0.5
         for name in self.sources:
             with suppress(FileNotFoundError):
                 os.utime(self.work / name, (now, now))
+
+    def is_built(self, name: Path) -> bool:
+        """Whether the build has written a file, since `refresh`."""
+        return (self.work / name).stat().st_mtime > self._refreshed
 
     def stamps(self) -> dict[Path, tuple[int, int, int]]:
         """Changes for each file that is written."""

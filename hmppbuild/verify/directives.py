@@ -1,28 +1,36 @@
-"""Finds the directives of a patched file by their text, without preprocessing it."""
+"""The directives of a saved file, found by the front ends' scanner with no preprocessor."""
 
 import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from hmppbuild import ir
+from hmppbuild.frontend.directives import scanning
+from hmppbuild.frontend.directives.grammar import parse
 from hmppbuild.verify.patches import FileChange, split_lines
 
-_PRAGMA = re.compile(r"\s*#\s*pragma\s+(omp|acc|hmpp\w*)\b(.*)", re.DOTALL)
-_OPERATOR = re.compile(r'_Pragma\s*\(\s*"\s*(omp|acc)\b([^"]*)')
-_SENTINEL = re.compile(r"(?:\s*!|[c*])\$(omp|acc|hmpp(?:cg)?)(.*)", re.DOTALL | re.IGNORECASE)
-_COMMENT = re.compile(r"/\*.*?\*/|//.*")
-_COMPUTES = re.compile(r"(target\s+)?(parallel|teams|distribute|for|do|loop|simd|kernels|serial)")
 _FIXED_COLUMNS = 72
+_IN_MACRO = re.compile(r'_Pragma\s*\(\s*"\s*(omp|acc)\b([^"]*)')
+_COMPUTES = {"parallel", "teams", "distribute", "for", "do", "loop", "simd", "kernels", "serial"}
 
 
 class PatchModel(Enum):
+    """A kind of directive that calls for its own checks."""
+
     OPENMP = "OpenMP"
     TARGET = "OpenMP target"
     OPENACC = "OpenACC"
     HMPP = "HMPP"
 
 
+OFFLOADING = frozenset({PatchModel.TARGET, PatchModel.OPENACC})
+UNDER_OPENMP = frozenset({PatchModel.OPENMP, PatchModel.TARGET})
+"""One switch of the compiler turns both on."""
+
+
 class TextForm(Enum):
+    """C, or one of Fortran's source forms."""
+
     C = "c"
     FREE = "free"
     FIXED = "fixed"
@@ -30,21 +38,55 @@ class TextForm(Enum):
 
 @dataclass(frozen=True, slots=True)
 class DirectiveLine:
-    model: PatchModel
-    first: int
-    last: int
-    text: str
-    """What follows the sentinel, as one line."""
+    """A directive, and the lines that it takes."""
+
+    directive: ir.Directive
     in_macro: bool = False
 
     @property
+    def first(self) -> int:
+        return self.directive.span.line
+
+    @property
+    def last(self) -> int:
+        return self.directive.span.end_line
+
+    @property
+    def model(self) -> PatchModel:
+        if self.directive.model is not ir.Model.OPENMP:
+            return (
+                PatchModel.OPENACC if self.directive.model is ir.Model.OPENACC else PatchModel.HMPP
+            )
+        is_host = {"target", "teams", "distribute"}.isdisjoint(self.directive.words)
+        return PatchModel.OPENMP if is_host else PatchModel.TARGET
+
+    @property
+    def declares(self) -> bool:
+        """It is about declarations, and does not run."""
+        return not {"declare", "routine", "threadprivate", "requires"}.isdisjoint(
+            self.directive.words
+        )
+
+    @property
     def computes(self) -> bool:
-        return self.model is not PatchModel.HMPP and bool(_COMPUTES.match(self.text.lower()))
+        words = [word for word in self.directive.words[:2] if word != "target"]
+        return self.model is not PatchModel.HMPP and not _COMPUTES.isdisjoint(words[:1])
 
 
 def directives_of(text: str, form: TextForm) -> list[DirectiveLine]:
     lines = [line.rstrip("\r\n") for line in split_lines(text.removeprefix("\xef\xbb\xbf"))]
-    return list(_pragmas(lines) if form is TextForm.C else _sentinels(lines, form))
+    if form is not TextForm.C:
+        width = _FIXED_COLUMNS if form is TextForm.FIXED else None
+        return list(map(DirectiveLine, scanning.scan(lines, "", ir.Language.FORTRAN, width)))
+    found = list(map(DirectiveLine, scanning.scan(lines, "", ir.Language.C)))
+    for first, last, line in scanning.logical_lines(scanning.c_code(lines)):
+        if matches := _IN_MACRO.findall(line):
+            span = ir.Span("", first, 0, last)
+            found = [each for each in found if not first <= each.first <= last]
+            found += (
+                DirectiveLine(parse(ir.Model(m), t, span, ir.Language.C), True) for m, t in matches
+            )
+    return sorted(found, key=lambda each: each.first)
 
 
 def touched(change: FileChange, form: TextForm) -> list[DirectiveLine]:
@@ -52,48 +94,3 @@ def touched(change: FileChange, form: TextForm) -> list[DirectiveLine]:
     added = change.added()
     found = directives_of(change.after or "", form)
     return [each for each in found if not added.isdisjoint(range(each.first, each.last + 1))]
-
-
-def _directive(
-    sentinel: str, first: int, last: int, text: str, macro: bool = False
-) -> DirectiveLine:
-    model = {"omp": PatchModel.OPENMP, "acc": PatchModel.OPENACC}.get(
-        sentinel.lower(), PatchModel.HMPP
-    )
-    offloads = r"\s*(begin|end)?\s*(declare\s*)?(target|teams|distribute)"
-    if model is PatchModel.OPENMP and re.match(offloads, text, re.IGNORECASE):
-        model = PatchModel.TARGET
-    return DirectiveLine(model, first, last, text.strip(), macro)
-
-
-def _pragmas(lines: Sequence[str]) -> Iterator[DirectiveLine]:
-    numbered = enumerate(lines, 1)
-    for first, text in numbered:
-        last = first
-        while text.endswith("\\") and last < len(lines):
-            last, more = next(numbered)
-            text = text[:-1] + more
-        text = _COMMENT.sub(" ", text)
-        if match := _PRAGMA.match(text):
-            yield _directive(match[1], first, last, match[2])
-        for match in _OPERATOR.finditer(text):
-            yield _directive(match[1], first, last, match[2], macro=True)
-
-
-def _sentinels(lines: Sequence[str], form: TextForm) -> Iterator[DirectiveLine]:
-    parts: list[tuple[str, int, int, str]] = []
-    for number, line in enumerate(lines, 1):
-        if not (match := _SENTINEL.match(line)):
-            continue
-        text = match[2].partition("!")[0].rstrip()
-        if form is TextForm.FIXED:
-            continues, text = text[:1] not in " 0\t", text[1 : _FIXED_COLUMNS - len("c$omp")]
-        else:
-            continues = bool(parts) and parts[-1][3].endswith("&")
-        if continues and parts:
-            sentinel, first, _, begun = parts.pop()
-            text = begun.removesuffix("&") + re.sub(r"^\s*&", "", text)
-            parts.append((sentinel, first, number, text))
-        else:
-            parts.append((match[1], number, number, text))
-    return (_directive(*part) for part in parts)

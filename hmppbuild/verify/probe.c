@@ -22,6 +22,10 @@ int main(void) {
 #pragma omp target map(tofrom : cells[0 : SIZE - 1])
   for (int i = 0; i < SIZE; i++)
     cells[i] = i;
+#elif defined APART
+#pragma omp target map(to : cells[0 : 1])
+  cells[0] = 1;
+  fputs(cells[0] ? "one memory\n" : "apart\n", stderr);
 #elif defined DEVICE
 #pragma omp target map(tofrom : cells[0 : 1])
   cells[0] = !omp_is_initial_device();

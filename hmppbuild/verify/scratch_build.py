@@ -22,7 +22,7 @@ from hmppbuild.verify import shim
 from hmppbuild.verify.comparison import STDERR, STDOUT
 from hmppbuild.verify.copies import Copies, Rules
 from hmppbuild.verify.processes import Input, ProcessExit, execute
-from hmppbuild.verify.toolchain import Setup
+from hmppbuild.verify.toolchain import Setup, check_room
 
 _INCLUDED = (".h", ".hh", ".hpp", ".inc", ".fh", ".cuh")
 _NO_OUTPUTS = ("*.gcda", "gmon.out*", "*.pyc", "core", "core.[0-9]*")
@@ -39,6 +39,8 @@ _posix.generate = _generate
 
 @dataclass(frozen=True, slots=True)
 class ScratchBuild:
+    """How one build ended, and what it compiled."""
+
     failure: str | None
     """The telling lines of its log."""
     entries: tuple[shim.Entry, ...]
@@ -46,11 +48,15 @@ class ScratchBuild:
 
 @dataclass(frozen=True, slots=True)
 class ScratchRun:
+    """How one run ended, and what it left."""
+
     exit: ProcessExit
     outputs: Mapping[str, Path]
     """The two streams, and the files that it wrote."""
     log: str | None
     """The sanitizer's. None if no process had one."""
+    folder: Path
+    """Where the emulated device's logs are."""
 
 
 def is_source(path: Path) -> bool:
@@ -58,6 +64,8 @@ def is_source(path: Path) -> bool:
 
 
 class Bench:
+    """The scratch folder, in which each version is built and run in turn."""
+
     def __init__(
         self,
         home: Path,
@@ -97,6 +105,7 @@ class Bench:
         # A build may run what it has just built.
         command = setup.command(["/bin/sh", "-c", script])
         ended = execute(command, self.copies.work, environment, (log, log))
+        self._check_room(log if ended.status else None)
         entries = [shim.Entry(*json.loads(line)) for line in journal.read_text().splitlines()]
         failure = self.excerpt(log) or f"exit status {ended.status}" if ended.status else None
         return ScratchBuild(failure, tuple(entries))
@@ -116,12 +125,13 @@ class Bench:
                     f"cannot run {self.shown(self._program[0])} after the build: {error.strerror}; "
                     "name it as seen from the current folder, such as ./app or build/app."
                 ) from None
+        self._check_room(outputs[STDERR] if ended.status else None)
         for path, stamp in sorted(self.copies.stamps().items()):
             if before.get(path) != stamp and not any(fnmatch(path.name, g) for g in _NO_OUTPUTS):
                 kept = shutil.copyfile(path, trial / str(len(outputs)))
                 outputs[os.path.relpath(path, self.copies.work)] = kept
         logs = [os.fsdecode(path.read_bytes()) for path in sorted(trial.glob("sanitizer.*"))]
-        return ScratchRun(ended, outputs, "".join(logs) if logs else None)
+        return ScratchRun(ended, outputs, "".join(logs) if logs else None, trial)
 
     def shown(self, text: str) -> str:
         """With the user's names in place of the scratch folder's."""
@@ -130,9 +140,7 @@ class Bench:
 
     def excerpt(self, log: Path) -> str:
         """From the first error on, else the end."""
-        with log.open("rb") as file:
-            file.seek(max(0, log.stat().st_size - (1 << 20)))
-            lines = [line[:200] for line in os.fsdecode(file.read()).split("\n") if line.strip()]
+        lines = [line[:200] for line in self._tail(log).split("\n") if line.strip()]
         errors = re.compile(r"\berror\b[: ]|unresolved symbol|undefined reference", re.IGNORECASE)
         first = next((at for at, line in enumerate(lines) if errors.search(line)), None)
         if first is None:
@@ -140,6 +148,16 @@ class Bench:
         # gfortran names the place some lines above the error.
         above = [line for line in lines[:first][-4:] if re.fullmatch(r"\S+:\d+:\d+:", line)]
         return self.shown("\n".join([*above[-1:], *lines[first : first + _QUOTED_LINES]]))
+
+    def _check_room(self, log: Path | None) -> None:
+        """A full disk makes builds fail and cuts outputs short, which says nothing of the patch."""
+        check_room(self.home, self._tail(log) if log else "")
+
+    @staticmethod
+    def _tail(log: Path) -> str:
+        with log.open("rb") as file:
+            file.seek(max(0, log.stat().st_size - (1 << 20)))
+            return os.fsdecode(file.read())
 
     def _next_trial(self) -> Path:
         self._trials += 1

@@ -45,6 +45,8 @@ class Recipe(NamedTuple):
     """Compilers of other families are replaced by this one's."""
     fortran: Sequence[str] = ()
     """More flags, for gfortran."""
+    others: Sequence[str] = ()
+    """More flags, for GCC's other languages."""
     first_libraries: Sequence[str] = ()
     link: Sequence[str] = ()
     unpack_archives: bool = False
@@ -59,6 +61,14 @@ class Entry(NamedTuple):
     compiler: str
     family: str
     flagged: bool
+    words: list[str]
+    """The user's own arguments."""
+    added: list[str]
+    directory: str
+
+    @property
+    def command(self) -> list[str]:
+        return [self.compiler, *self.words, *self.added]
 
 
 def _family(compiler: str, folder: Path) -> str:
@@ -109,17 +119,25 @@ def _command(
 
     with (folder / JOURNAL).open("a") as journal:
         for each in invocation.compiles:
-            flagged = family in recipe.flags
+            source, added = os.path.realpath(each.source), recipe.flags.get(family)
             entry = Entry(
-                os.path.realpath(each.source), str(each.output), compiler, family, flagged
+                source,
+                str(each.output),
+                compiler,
+                family,
+                added is not None,
+                words,
+                added or [],
+                str(Path.cwd()),
             )
             journal.write(json.dumps(entry) + "\n")
             journal.flush()
     if family not in recipe.flags:
         return [compiler, *words]
     flags = recipe.flags[family]
-    if family == GCC and any(each.language is Language.FORTRAN for each in invocation.compiles):
-        flags = [*flags, *recipe.fortran]
+    if family == GCC:
+        is_fortran = any(each.language is Language.FORTRAN for each in invocation.compiles)
+        flags = [*flags, *(recipe.fortran if is_fortran else recipe.others)]
     if not links:
         return [compiler, *words, *flags]
     if recipe.unpack_archives:

@@ -3,19 +3,26 @@
 A sanitizer that misses a planted fault would pass every patch, so each is tried on one first.
 """
 
+import errno
 import os
 import platform
+import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from hmppbuild.errors import UserError
 from hmppbuild.launcher.families import CLANG, GCC, INTEL, NVHPC
 from hmppbuild.profile.gpu.collect.machine import gpus
-from hmppbuild.verify.directives import PatchModel
+from hmppbuild.verify.device import runtime
+from hmppbuild.verify.device.log import DataFaultKind, read_log
+from hmppbuild.verify.directives import UNDER_OPENMP, PatchModel
 from hmppbuild.verify.sanitizers import FRAME_FORMAT
 from hmppbuild.verify.shim import Recipe
 
@@ -29,6 +36,8 @@ _WRAPPED = (
 _UNDEFINED = "-Wl,-z,undefs"
 _COMPILERS = {GCC: "gcc", CLANG: "clang"}
 _LIMIT_SECONDS = 120
+_LEAST_FREE_BYTES = 1 << 16
+_CRASH = re.compile(r"internal compiler error|PLEASE submit a bug|Segmentation fault|signal \d+")
 _NO_OFFLOAD = "-foffload=disable"
 _OPENMP = {GCC: "-fopenmp", CLANG: "-fopenmp", INTEL: "-qopenmp", NVHPC: "-mp"}
 _OPENACC = {GCC: "-fopenacc", NVHPC: "-acc=multicore"}
@@ -40,17 +49,38 @@ class UnavailableError(Exception):
     """Says what a check lacks, and how to get it."""
 
 
+class BrokenToolError(Exception):
+    """Says how a tool that is installed fails."""
+
+
+def check_room(folder: Path, output: str = "") -> None:
+    """Raise `UserError` if a folder's disk is full, or if a tool's output says so."""
+    said = (cause for cause in map(os.strerror, (errno.ENOSPC, errno.EDQUOT)) if cause in output)
+    is_full = shutil.disk_usage(folder).free < _LEAST_FREE_BYTES
+    if cause := next(said, os.strerror(errno.ENOSPC) * is_full):
+        raise UserError(
+            f"cannot build or run in {tempfile.gettempdir()}: {cause}; free some, "
+            "leave data out with --exclude, or set TMPDIR to another folder."
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Setup:
+    """How one check builds and runs."""
+
     recipe: Recipe
     settings: Mapping[str, str] = field(default_factory=dict)
     """For the environment."""
     libraries: Path | None = None
     sanitizer: tuple[str, str] | None = None
     """Its variable, and the options in that."""
+    is_slow: bool = False
+    """Each access is checked."""
 
     def environment(self, base: Mapping[str, str], log: Path) -> dict[str, str]:
         environment = {**base, **self.settings}
+        if runtime.LOG_VARIABLE in self.settings:
+            environment[runtime.LOG_VARIABLE] = str(log.parent)
         if self.libraries:
             folders = (str(self.libraries), base.get("LD_LIBRARY_PATH"))
             environment["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
@@ -72,14 +102,19 @@ def available_checks() -> list[tuple[str, bool, str]]:
     with TemporaryDirectory() as scratch:
         for name, prepare, tool in (
             ("races", partial(races, {family}, Path(scratch)), "ThreadSanitizer with libomp"),
-            ("maps", partial(maps), "Clang's CPU device with AddressSanitizer"),
+            (
+                "maps, transfers",
+                partial(emulated_device, {PatchModel.TARGET}),
+                "the emulated device",
+            ),
+            ("maps without GCC", partial(clangs_device), "Clang's CPU device, for C and OpenMP"),
             ("GPU build", partial(gpu_build, {PatchModel.TARGET}), "GCC's nvptx compiler"),
             ("GPU run", partial(gpu_run, {PatchModel.TARGET}), "GCC's nvptx runtime"),
         ):
             try:
                 prepare()
                 found.append((f"verify: {name}", True, tool))
-            except UnavailableError as error:
+            except (UnavailableError, BrokenToolError, UserError) as error:
                 found.append((f"verify: {name}", False, str(error)))
     return found
 
@@ -88,7 +123,7 @@ def on_host(models: Set[PatchModel], *more: str) -> Setup:
     """The user's own compiler, with the directives switched on and kept on the CPU."""
     flags = {family: [*more] for family in _OPENMP}
     flags[GCC].append(_NO_OFFLOAD)
-    if models & {PatchModel.OPENMP, PatchModel.TARGET}:
+    if models & UNDER_OPENMP:
         flags = {family: [*words, _OPENMP[family]] for family, words in flags.items()}
     if PatchModel.OPENACC not in models:
         return Setup(Recipe(flags))
@@ -96,9 +131,10 @@ def on_host(models: Set[PatchModel], *more: str) -> Setup:
     return Setup(Recipe(flags), {"ACC_DEVICE_TYPE": "host"})
 
 
-def as_it_is() -> Setup:
-    """For the original. Were it to offload already, it would not be timed on the same device."""
-    return on_host(set())
+def on_one_thread(models: Set[PatchModel]) -> Setup:
+    """With no patch, what the directives must not change is what one thread does in one memory."""
+    setup = on_host(models)
+    return replace(setup, settings={**setup.settings, "OMP_NUM_THREADS": "1"})
 
 
 def coverage(models: Set[PatchModel]) -> Setup:
@@ -131,8 +167,9 @@ def races(families: Set[str], scratch: Path) -> Setup:
         | {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"},
         folder,
         ("TSAN_OPTIONS", "ignore_noninstrumented_modules=1:exitcode=0"),
+        is_slow=True,
     )
-    clean, _, planted = (_tried(setup, family, "RACE") or "").partition("PLANTED")
+    clean, _, planted = _tried(setup, family, "RACE").said.partition("PLANTED")
     if "data race" in clean or "data race" not in planted:
         raise UnavailableError(
             f"ThreadSanitizer fails on a small example here; {remedy}, and in a container allow "
@@ -141,29 +178,68 @@ def races(families: Set[str], scratch: Path) -> Setup:
     return setup
 
 
-def maps() -> Setup:
+def emulated_device(models: Set[PatchModel], *, checked: bool = True) -> Setup:
+    _try_emulated_device()
+    return _emulated(models, checked)
+
+
+def _emulated(models: Set[PatchModel], checked: bool) -> Setup:
+    flags = [*on_host(models).recipe.flags[GCC], *runtime.compile_flags(checked=checked)]
+    recipe = Recipe({GCC: flags}, GCC, others=runtime.C_FLAGS, first_libraries=runtime.link_flags())
+    return Setup(recipe, runtime.SETTINGS | {runtime.LOG_VARIABLE: ""}, is_slow=checked)
+
+
+@cache
+def _try_emulated_device() -> None:
+    remedy = "install a GCC that was configured for offloading, as Debian's and Ubuntu's gcc is"
+    if not shutil.which("gcc"):
+        raise UnavailableError(remedy)
+    _check_works("gcc")
+    try:
+        probe = _tried(_emulated({PatchModel.TARGET}, checked=True), GCC, "MAP")
+    except UserError as error:
+        check_room(Path(tempfile.gettempdir()), str(error))
+        raise UnavailableError(f"the emulated device is not at hand: {error}") from None
+    if DataFaultKind.OUTSIDE_SECTION not in probe.faults:
+        raise UnavailableError(
+            f"the emulated device misses a planted fault with this GCC; {remedy}{probe.complaint}"
+        )
+
+
+def clangs_device() -> Setup:
+    """Clang 22 cannot link its CPU device with AddressSanitizer, and then goes without."""
     device = f"-fopenmp-targets={_clang('-dumpmachine')}"
-    flags = ["-fopenmp", device, "-fsanitize=address", "-O1", "-fno-lto", *_LENIENT_CLANG]
+    flags = ["-fopenmp", device, "-O1", "-fno-lto", *_LENIENT_CLANG]
+    recipe = Recipe({CLANG: flags}, family=CLANG, link=[_UNDEFINED], unpack_archives=True)
+    settings = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_WAIT_POLICY": "passive"}
     # New memory is all NaN, so that an array which was not copied in spoils the results.
     options = "detect_leaks=0:malloc_fill_byte=255:max_malloc_fill_size=2147483647"
-    setup = Setup(
-        Recipe({CLANG: flags}, family=CLANG, link=[_UNDEFINED], unpack_archives=True),
-        {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_WAIT_POLICY": "passive"},
+    sanitized = Setup(
+        recipe._replace(flags={CLANG: [*flags, "-fsanitize=address"]}),
+        settings,
         _llvm_libraries(),
         ("ASAN_OPTIONS", f"{options}:verify_asan_link_order=0"),
+        is_slow=True,
     )
-    if "heap-buffer-overflow" not in (_tried(setup, CLANG, "MAP") or ""):
+    if "heap-buffer-overflow" in _tried(sanitized, CLANG, "MAP").said:
+        return sanitized
+    plain = Setup(
+        recipe, settings | {"GLIBC_TUNABLES": "glibc.malloc.perturb=1"}, _llvm_libraries()
+    )
+    if "apart" not in (probe := _tried(plain, CLANG, "APART")).said:
         raise UnavailableError(
             "install Clang with its OpenMP and sanitizer runtimes "
-            "(Debian: clang, clang-tools, libomp-dev, libclang-rt-dev)"
+            f"(Debian: clang, clang-tools, libomp-dev, libclang-rt-dev){probe.complaint}"
         )
-    return setup
+    return plain
 
 
 def gpu_build(models: Set[PatchModel]) -> Setup:
     setup = _nvptx(models)
-    if _tried(_nvptx({PatchModel.TARGET}), GCC, "DEVICE", run=False) is None:
-        raise UnavailableError("install GCC's nvptx compiler (Debian: gcc-offload-nvptx)")
+    probe = _tried(_nvptx({PatchModel.TARGET}), GCC, "DEVICE", run=False)
+    if not probe.is_built:
+        remedy = "install GCC's nvptx compiler (Debian: gcc-offload-nvptx)"
+        raise UnavailableError(f"{remedy}{probe.complaint}")
     return setup
 
 
@@ -171,7 +247,7 @@ def gpu_run(models: Set[PatchModel]) -> Setup:
     if not gpus():
         raise UnavailableError("`nvidia-smi` lists no GPU; run the same command where there is one")
     # Even when told not to, GCC's runtime falls back to the CPU if it finds no device.
-    if "on the device" not in (_tried(_nvptx({PatchModel.TARGET}), GCC, "DEVICE") or ""):
+    if "on the device" not in _tried(_nvptx({PatchModel.TARGET}), GCC, "DEVICE").said:
         raise UnavailableError(
             "GCC's programs do not reach the GPU (Debian: gcc-offload-nvptx, libgomp-plugin-nvptx1)"
         )
@@ -188,17 +264,51 @@ def _nvptx(models: Set[PatchModel]) -> Setup:
     return Setup(Recipe({GCC: flags}, family=GCC, link=link))
 
 
-def _tried(setup: Setup, family: str, case: str, run: bool = True) -> str | None:
-    """All that the probe and its sanitizer print, or None if it cannot be built."""
-    recipe = setup.recipe
+class _Probe(NamedTuple):
+    is_built: bool
+    said: str
+    """By the program and its sanitizer, or else by the compiler."""
+    faults: tuple[DataFaultKind, ...] = ()
+
+    @property
+    def complaint(self) -> str:
+        """On a line of its own."""
+        lines = [line for line in self.said.splitlines() if line.strip()]
+        first = next((line for line in lines if "error" in line), lines[-1] if lines else "")
+        return first and f"\non a small example: {first[:200]}"
+
+
+def _tried(setup: Setup, family: str, case: str, run: bool = True) -> _Probe:
+    """Raises `BrokenToolError`, and `UserError` for a full disk."""
+    recipe, compiler = setup.recipe, _COMPILERS[family]
     words = [*recipe.first_libraries, f"-D{case}", str(_PROBE), *recipe.flags[family], *recipe.link]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        log = Path("stderr") if setup.sanitizer else folder / "log"
+        environment = setup.environment(os.environ, log)
+        ended = _ran([compiler, *words, "-o", "probe"], name, environment)
+        is_built = bool(ended and not ended.returncode)
+        if is_built and run:
+            ended = _ran(setup.command(["./probe"]), name, environment)
+        said = ended.stderr if ended else ""
+        check_room(folder, said)
+        if ended and not is_built:
+            _check_works(compiler)
+            if _CRASH.search(said):
+                raise BrokenToolError(f"{compiler} crashes{_Probe(False, said).complaint}")
+        faults = tuple(fault.kind for fault in read_log(folder, folder).faults)
+        return _Probe(is_built, said, faults)
+
+
+def _check_works(compiler: str) -> None:
     with TemporaryDirectory() as folder:
-        environment = setup.environment(os.environ, Path("stderr"))
-        built = _ran([_COMPILERS[family], *words, "-o", "probe"], folder, environment)
-        if not built or built.returncode:
-            return None
-        ran = _ran(setup.command(["./probe"]), folder, environment) if run else built
-        return ran.stderr if ran else None
+        Path(folder, "empty.c").write_text("int main(void) { return 0; }\n")
+        ended = _ran([compiler, "empty.c"], folder)
+        check_room(Path(folder), ended.stderr if ended else "")
+    if not ended or ended.returncode:
+        how = f"ends with status {ended.returncode}" if ended else "does not start, or hangs"
+        said = _Probe(False, ended.stderr if ended else "").complaint
+        raise BrokenToolError(f"{shutil.which(compiler)} {how} even for an empty program{said}")
 
 
 def _ran(

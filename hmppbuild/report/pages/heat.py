@@ -7,7 +7,7 @@ from hmppbuild.report.overview import share
 
 COLD = 0.001
 """Advice on code with a smaller share is of no use for speed."""
-FAULT_RULES = ("data-race", "lock-order")
+FAULT_RULES = ("data-race", "lock-order", "device-data")
 """These find wrong programs, not slow ones, so their advice matters however cold its code."""
 
 

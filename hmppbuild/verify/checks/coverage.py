@@ -18,11 +18,9 @@ from hmppbuild.verify.directives import TextForm, directives_of
 from hmppbuild.verify.patched_sources import PatchedSource
 from hmppbuild.verify.patches import split_lines
 from hmppbuild.verify.shim import Entry
-from hmppbuild.verify.toolchain import UnavailableError
+from hmppbuild.verify.toolchain import BrokenToolError, UnavailableError
 
 _COUNTED = re.compile(r"\s*([\d#=-]+)\*?:\s*(\d+):(?:Source:(.*))?")
-_DECLARES = re.compile(r"(begin|end)?\s*(declare|routine|threadprivate|requires)", re.IGNORECASE)
-_ON_A_LOOP = re.compile(r"\b(for|do|loop|distribute|simd)\b", re.IGNORECASE)
 _NO_CODE = re.compile(r"\s*($|[#!{]|//|/\*|\* )")
 _LOOP_LINES, _REGION_LINES = 2, 10
 """Among how many lines of code below a directive the first counter must be."""
@@ -42,6 +40,11 @@ def check_reach(trials: Trials) -> str:
     if ending := trials.ending(trials.run(setup)):
         raise UnavailableError(f"with --coverage, {ending}")
     counts = _counts(trials.bench.copies.work, readers)
+    for source in trials.subject.sources:
+        if source.is_template and source.change.file.name not in counts:
+            raise UnavailableError(
+                f"the build makes code from {source.change.file} with no `#line`"
+            )
     places = {
         f"{source.change.file}:{source.change.original_line(line)}": ran
         for source in trials.subject.sources
@@ -67,7 +70,7 @@ def _plain_lines(source: PatchedSource) -> list[str]:
     """Without the directives that run: gcov hides the functions that GCC makes of their regions."""
     lines = split_lines(source.change.after or "")
     for each in directives_of(source.change.after or "", source.form):
-        if not each.in_macro and not _DECLARES.match(each.text):
+        if not each.in_macro and not each.declares:
             lines[each.first - 1 : each.last] = ["\n"] * (each.last - each.first + 1)
     return lines
 
@@ -81,7 +84,7 @@ def _places(source: PatchedSource, counts: Mapping[int, int]) -> Iterator[tuple[
     ]
     for directive in source.directives:
         if directive.computes and not directive.in_macro:
-            most = _LOOP_LINES if _ON_A_LOOP.search(directive.text) else _REGION_LINES
+            most = _LOOP_LINES if directive.directive.needs_loop else _REGION_LINES
             below = [number for number in code if number > directive.last][:most]
             yield directive.first, next((counts[n] > 0 for n in below if n in counts), False)
     added = source.change.added()
@@ -105,6 +108,11 @@ def _reader(entry: Entry) -> list[str]:
     )
     if not program:
         raise UnavailableError(f"install {name}, in the version of {entry.compiler}")
+    asked = subprocess.run([program, "--version"], capture_output=True, text=True, errors="replace")
+    if asked.returncode:
+        raise BrokenToolError(
+            f"{program} ends with status {asked.returncode}\n{asked.stderr[:200]}"
+        )
     return [program, *words, "--stdout"]
 
 

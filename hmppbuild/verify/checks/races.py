@@ -1,6 +1,5 @@
 """The check for races and lock-order faults, by ThreadSanitizer."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
@@ -8,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from hmppbuild.report.verified import describe
-from hmppbuild.store.fragments import digest_of
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.compare_runs import FailedError, Trials
-from hmppbuild.verify.directives import PatchModel
+from hmppbuild.verify.directives import UNDER_OPENMP, PatchModel
 from hmppbuild.verify.host_threads import UntranslatableError, on_host_threads
+from hmppbuild.verify.patched_sources import PatchedSource, switched_on
 from hmppbuild.verify.patches import split_lines
-from hmppbuild.verify.results import Fault, LineVersion, PatchedLine
-from hmppbuild.verify.sanitizers import LOCK_ORDER, RACE, SanitizerEvent, read_alarms
+from hmppbuild.verify.results import Fault
+from hmppbuild.verify.sanitizers import LOCK_ORDER, RACE, read_alarms
 from hmppbuild.verify.scratch_build import ScratchRun
 from hmppbuild.verify.toolchain import Setup, UnavailableError
 
@@ -26,12 +25,16 @@ _MOST_LISTED = 10
 
 
 class RacyError(FailedError):
-    def __init__(self, faults: tuple[Fault, ...]) -> None:
+    """The faults that ThreadSanitizer saw, those in patched files first."""
+
+    def __init__(self, faults: tuple[Fault, ...], *, has_patch: bool) -> None:
         patched: list[str] = []
         others: list[str] = []
         for fault in faults:
             text = describe(fault, [place.original.line for place in fault.places])
-            if any(place.original.sha256 != place.patched.sha256 for place in fault.places):
+            if not has_patch or any(
+                place.original.sha256 != place.patched.sha256 for place in fault.places
+            ):
                 patched.append(text)
             else:
                 others.append(f"{text}, in code that the patch does not change")
@@ -63,7 +66,7 @@ def check_races(trials: Trials) -> str:
                 "name each in a `private` or `reduction` clause"
             )
     if faults:
-        raise RacyError(faults)
+        raise RacyError(faults, has_patch=bool(trials.subject.changes))
     # A thread that is never joined is no fault of the patch.
     if kinds := {alarm.kind for alarm in read_alarms(run.log or "")} - {"thread"}:
         raise UnavailableError(
@@ -75,24 +78,32 @@ def check_races(trials: Trials) -> str:
     lines = ["ThreadSanitizer saw no race and no lock-order fault on 4 threads"]
     if rewritten:
         lines.append("for this, the offloaded loops ran as `parallel` loops on the host")
-    if any(re.match("(?i)simd", d.text) for s in trials.subject.sources for d in s.directives):
+    if any("simd" in d.directive.words for s in trials.subject.sources for d in s.directives):
         lines.append("it cannot see between the lanes of a `simd` loop")
     return "\n".join(lines)
 
 
 def _on_host(trials: Trials, scalars: Set[tuple[Path, int, str]]) -> dict[Path, str | None]:
-    texts = trials.subject.texts
-    for source in trials.subject.sources:
-        file = source.change.file
+    """This build has OpenMP on, so the directives of the models that are off have to go."""
+    texts, models = trials.subject.texts, trials.subject.models
+    models |= switched_on(trials.host_build.entries) | (
+        UNDER_OPENMP if models & UNDER_OPENMP else set()
+    )
+    for file, source in _directed(trials).items():
         own = {(line, name) for where, line, name in scalars if where == file}
         try:
-            texts[file] = on_host_threads(source.change.after or "", source.form, own)
+            text = on_host_threads(source.change.after or "", source.form, own, models)
+            texts |= {file: text} if text != source.change.after else {}
         except UntranslatableError as error:
             raise UnavailableError(
-                f"in the patched {file}, {error}, which we cannot put on host threads; "
+                f"in {file}, {error}, which we cannot put on host threads; "
                 "use one combined directive for each loop"
             ) from None
     return texts
+
+
+def _directed(trials: Trials) -> dict[Path, PatchedSource]:
+    return {each.change.file: each for each in (*trials.directed, *trials.subject.sources)}
 
 
 def _watched(trials: Trials, setup: Setup, texts: Mapping[Path, str | None]) -> ScratchRun:
@@ -105,38 +116,12 @@ def _faults(run: ScratchRun, trials: Trials) -> tuple[Fault, ...]:
     """One for each set of lines, in their order."""
     faults: dict[tuple[str, tuple[tuple[str, int], ...]], Fault] = {}
     for alarm in read_alarms(run.log or ""):
-        places = {place for event in alarm.events if (place := _place(event, trials))}
+        places = {place for event in alarm.events if (place := trials.place_of(event))}
         if alarm.kind in _RULES and places:
             ordered = sorted(places, key=lambda p: (p.action == "read", p.file, p.patched.line))
             key = (alarm.kind, tuple(sorted({(p.file, p.patched.line) for p in places})))
             faults.setdefault(key, Fault(_RULES[alarm.kind], tuple(ordered)))
     return tuple(faults[key] for key in sorted(faults))
-
-
-def source_line(event: SanitizerEvent, trials: Trials) -> tuple[Path, int] | None:
-    """The innermost frame in the project: a relative path, and a line of the patched file."""
-    copies = trials.bench.copies
-    for file, line in event.frames:
-        path = Path(os.path.realpath(copies.work / file.replace("\0", "")))
-        if line and path.is_relative_to(copies.work) and path.is_file():
-            return path.relative_to(copies.work), line
-    return None
-
-
-def _place(event: SanitizerEvent, trials: Trials) -> PatchedLine | None:
-    if not (found := source_line(event, trials)):
-        return None
-    name, line = found
-    path = trials.bench.copies.origin / name
-    for change in trials.subject.changes:
-        if change.file == name:
-            before, after = (
-                digest_of((t or "").encode("latin-1")) for t in (change.before, change.after)
-            )
-            original = LineVersion(before, change.original_line(line))
-            return PatchedLine(str(path), event.action, original, LineVersion(after, line))
-    version = LineVersion(digest_of(path.read_bytes() if path.is_file() else b""), line)
-    return PatchedLine(str(path), event.action, version, version)
 
 
 def _scalars(
@@ -146,7 +131,7 @@ def _scalars(
     writes = {(p.file, p.patched.line) for f in faults for p in f.places if p.action == "write"}
     return {
         (change.file, number, name)
-        for change in trials.subject.changes
+        for change in (each.change for each in _directed(trials).values())
         for number, line in enumerate(split_lines(change.after or ""), 1)
         if (str(trials.bench.copies.origin / change.file), number) in writes
         for name in store.findall(line)

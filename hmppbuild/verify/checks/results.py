@@ -1,15 +1,21 @@
 """The check that the patched program gives the original's results."""
 
-from collections.abc import Sequence
+import re
+import shlex
+from collections.abc import Iterator, Sequence
 
 from hmppbuild.report.wording import count
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.compare_runs import FailedError, Trials
+from hmppbuild.verify.comparison import Comparison
 from hmppbuild.verify.directives import PatchModel
+from hmppbuild.verify.patched_sources import directed_sources
 from hmppbuild.verify.scratch_build import ScratchRun
 from hmppbuild.verify.toolchain import UnavailableError
 
 _MOST_LISTED = 5
+_NEAR_ZERO, _ROUNDING = 1e-9, 1e-3
+_TIMING = re.compile(r"(?i)time(?! ?step)|timing|wall|clock|elapsed|took|\bsec|\bcpu\b|flop|/s\b")
 
 
 def run_on_host(trials: Trials) -> ScratchRun:
@@ -17,7 +23,8 @@ def run_on_host(trials: Trials) -> ScratchRun:
     build = trials.build(setup)
     if build.failure:
         raise FailedError(f"the patched code does not build\n{build.failure}")
-    trials.families = {entry.family for entry in build.entries}
+    trials.host_build = build
+    trials.directed = list(directed_sources(build.entries, trials.bench.copies))
     return trials.run(setup)
 
 
@@ -26,10 +33,7 @@ def check_results(trials: Trials, run: ScratchRun) -> str:
         raise FailedError(ending)
     result = trials.compared(run)
     if result.difference:
-        raise FailedError(
-            f"{result.difference}\nIf that is rounding, raise --rtol or --atol. "
-            "If it is a timing, leave the line out with --ignore."
-        )
+        raise FailedError("\n".join([result.difference, *advice_on(result, trials, run)]))
     lines = [f"not compared, since two runs of the original differ: {x}" for x in result.unsteady]
     if len(lines) > _MOST_LISTED:
         lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED:,} more such"]
@@ -54,6 +58,33 @@ def check_results(trials: Trials, run: ScratchRun) -> str:
     if trials.subject.models == {PatchModel.HMPP}:
         lines.append("the compiler ignored the HMPP directives")
     return "\n".join([f"the same in {where} ({what}; {how})", *lines])
+
+
+def advice_on(result: Comparison, trials: Trials, run: ScratchRun) -> Iterator[str]:
+    """The options with which a difference that may be harmless would pass."""
+    labels: list[str] = []
+    while (label := _timing_label(result.line)) and label not in labels and result.difference:
+        labels.append(label)
+        result = trials.compared(run, *map(re.compile, labels))
+    if labels:
+        options = " ".join(f"--ignore {shlex.quote(label)}" for label in labels)
+        yield f"That looks like a timing. If it is one, pass {options}"
+    elif result.pair and max(map(abs, result.pair)) < _NEAR_ZERO:
+        gap = abs(result.pair[0] - result.pair[1])
+        yield (
+            "Both are near zero, as a residual is, where the order of a sum changes every digit. "
+            f"If that is all, pass --atol 1e{gap.adjusted() + 2}"
+        )
+    elif result.pair and abs(result.pair[0] / (result.pair[1] or 1) - 1) < _ROUNDING:
+        yield "If that is rounding, raise --rtol."
+
+
+def _timing_label(line: str) -> str | None:
+    """A pattern for the words around the first that speaks of time."""
+    for words in re.findall(r"[^\W\d]+(?:[ /_]+[^\W\d]+)*", line):
+        if _TIMING.search(words):
+            return re.sub(" +", " +", words) if "  " in words else words
+    return None
 
 
 def listed(names: Sequence[str]) -> str:

@@ -14,8 +14,8 @@ import msgspec
 
 from hmppbuild.profile.cpu.symbols import FORTRAN_FILE, resolve, source_name
 from hmppbuild.profile.executable import read_executable
-from hmppbuild.store.verifications import Traffic
 from hmppbuild.verify.device.item_names import DUMPS, item_names
+from hmppbuild.verify.results import Traffic
 
 _GLOBAL_ITEM = -2
 

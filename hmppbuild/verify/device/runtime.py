@@ -13,6 +13,9 @@ SETTINGS = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_DEFAULT_DEVICE": "0"} | {
     "ACC_DEVICE_NUM": "0",
 }
 
+C_FLAGS = "-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device"
+"""Beside `compile_flags`. Without them, GCC answers these calls for the host as it compiles."""
+
 _SOURCES = Path(__file__).with_name("native")
 # libgomp opens its plugins by name, and finds this one already loaded.
 _NAME = "libgomp-plugin-nvptx.so.1"
@@ -23,7 +26,6 @@ def compile_flags(*, checked: bool) -> list[str]:
     """For GCC, beside `-fopenmp` or `-fopenacc`. Unless `checked`, the device only counts."""
     flags = [
         *("-g", "-foffload=disable", "-fno-lto", "-fno-optimize-sibling-calls", "-Wno-error"),
-        *("-fno-builtin-acc_on_device", "-fno-builtin-omp_is_initial_device"),
         "-fdump-tree-omplower-lineno",
     ]
     # The specs hide the sanitizer from the driver, which would link its library. Above -Og,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hmppbuild.store.verifications import Traffic
+from hmppbuild.verify.results import Traffic
 from tests import device
 
 pytestmark = pytest.mark.needs("gcc", "gfortran")
@@ -57,6 +57,7 @@ def test_sound_idioms_give_the_hosts_results(tmp_path, model, checked):
 def test_copies_are_counted_by_array_and_judged(tmp_path, model):
     run = device.run(tmp_path, [HERE / "traffic.c"], model)
     arrays = {t.array: (t.at.line, t.to_device, t.to_host) for t in run.log.tallies if t.array}
+    arrays.pop("step", None)  # GCC's OpenACC copies the index back after each launch.
     region, kernel = (10, 13) if model == "openacc" else (9, 12)
     assert run.launches == 10
     assert arrays == {
