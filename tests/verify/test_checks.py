@@ -85,7 +85,7 @@ def test_a_directive_in_a_template_counts(tmp_path, markers):
     work = Project(tmp_path, "template")
     work.write({"Makefile": (work / "Makefile").read_text().replace("-n ", markers)}).run("make")
     shutil.copy(work / "racy.diff", work.patch)
-    assert work.verify("make", status=1)["races"].startswith("FAILED: a race between")
+    assert work.verify("make", status=1)["races"].startswith("FAILED: a race ")
 
 
 @pytest.mark.parametrize(("name", "line"), [("banner.f90", 6), ("idle_openacc.f90", 7)])

@@ -27,12 +27,12 @@ _MOST_LISTED = 10
 class RacyError(FailedError):
     """The faults that ThreadSanitizer saw, those in patched files first."""
 
-    def __init__(self, faults: tuple[Fault, ...], *, has_patch: bool) -> None:
+    def __init__(self, faults: tuple[Fault, ...], *, knows_changes: bool) -> None:
         patched: list[str] = []
         others: list[str] = []
         for fault in faults:
             text = describe(fault, [place.original.line for place in fault.places])
-            if not has_patch or any(
+            if not knows_changes or any(
                 place.original.sha256 != place.patched.sha256 for place in fault.places
             ):
                 patched.append(text)
@@ -66,7 +66,8 @@ def check_races(trials: Trials) -> str:
                 "name each in a `private` or `reduction` clause"
             )
     if faults:
-        raise RacyError(faults, has_patch=bool(trials.subject.changes))
+        is_plain = not any(source.is_template for source in trials.subject.sources)
+        raise RacyError(faults, knows_changes=is_plain and bool(trials.subject.changes))
     # A thread that is never joined is no fault of the patch.
     if kinds := {alarm.kind for alarm in read_alarms(run.log or "")} - {"thread"}:
         raise UnavailableError(
