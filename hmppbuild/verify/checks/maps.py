@@ -16,6 +16,10 @@ from hmppbuild.verify.toolchain import UnavailableError
 
 _MOST_LISTED = 10
 _ADDRESS_FAULTS = DataFaultKind.HOST_POINTER, DataFaultKind.NULL_POINTER
+_ABOUT_POINTERS = (
+    "GCC translates a C pointer only if a clause names its section, as in `present(a[0:n])`.",
+    "If the port is for a GPU that shares the host's memory, pass --memory=unified.",
+)
 _CHECK_THE_CLAUSES = "Check each data clause's extent and direction, and for a missing update."
 
 
@@ -41,9 +45,7 @@ def check_maps(trials: Trials) -> str:
     if log.faults:
         more = [trials.complaint(run)] * (log.faults[-1].kind is DataFaultKind.REFUSED)
         if any(each.kind in _ADDRESS_FAULTS for each in log.faults):
-            more.append(
-                "If the port is for a GPU that shares the host's memory, pass --memory=unified."
-            )
+            more += _ABOUT_POINTERS
         raise MapsError(tuple(dict.fromkeys(_located(each, trials) for each in log.faults)), more)
     if run.exit.status is None:
         raise UnavailableError(f"on the emulated device, {trials.ending(run)}")

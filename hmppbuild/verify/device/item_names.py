@@ -5,7 +5,7 @@ so the source cannot tell which is which. A name that cannot be traced is left e
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
 DUMPS = "*.omplower"
@@ -13,6 +13,7 @@ DUMPS = "*.omplower"
 _PLACE = re.compile(r"\[([^\[\]]+):(\d+):\d+(?: discrim \d+)?\] ")
 _CONSTRUCT = re.compile(rf"\s*{_PLACE.pattern}#pragma omp target ")
 _ASSIGNMENT = re.compile(r"\s*([\w.]+) = (.*);")
+_FIELD = re.compile(r"^\.omp_data_arr\.\d+\.(\w+)$")
 _CAST = re.compile(r"MEM\s*(?:<[^>]*>)?|\((?:[^()]|\([^()]*\))*\)(?= ?[\w&])")
 _PATH = re.compile(r"[A-Za-z_][\w$]*(?:\.\d+\w*)?(?:(?:\)*(?:\.|->)[A-Za-z_][\w$]*)|\[[^\[\]]*\])*")
 _ROOT = re.compile(r"[\w$]+(?:\.\d+\w*)?")
@@ -30,26 +31,35 @@ def item_names(dumps: Iterable[Path]) -> dict[tuple[str, int], list[str]]:
     for dump in dumps:
         text = dump.read_text(errors="replace")
         values: dict[str, str] = {}
+        stored: set[str] = set()
         for line in text.split("\n") if "#pragma omp target" in text else ():
             if construct := _CONSTRUCT.match(line):
-                names = list(_names(_PLACE.sub("", line[construct.end() :]), values))
+                clauses = _PLACE.sub("", line[construct.end() :])
+                names = list(_names(clauses, values, stored))
+                stored = set()
                 found.setdefault((Path(construct[1]).name, int(construct[2])), names)
             elif assignment := _ASSIGNMENT.match(_PLACE.sub("", line)):
                 name, value = assignment.groups()
+                stored.update(_FIELD.findall(name))
                 # An absent optional argument has a second assignment, of the null pointer.
                 if value != "0B":
                     values[name] = value
     return found
 
 
-def _names(clauses: str, values: Mapping[str, str]) -> Iterator[str]:
+def _names(clauses: str, values: Mapping[str, str], stored: Set[str]) -> Iterator[str]:
+    """`stored` are the variables that the lines before the construct put in its list."""
     for word, operand in _clauses(clauses.partition("[child fn")[0]):
         kind, colon, rest = operand.partition(":")
         item = rest if word == "map" and colon else operand
         # A pointer that the kernel only sets has no place in the list.
         is_local = word == "map" and kind in ("firstprivate", "firstprivate ref")
-        if word in _PASSED and not is_local:
-            yield _name(re.split(r" \[(?:len|pointer|bias)", item)[0], values, _DEEPEST)
+        item = re.split(r" \[(?:len|pointer|bias)", item)[0]
+        # Nor has a variable that is on the device for good, or the address of a plain array.
+        is_named = item.isidentifier() and not (_TEMPORARY.fullmatch(item) or "tach" in kind)
+        is_dropped = is_named and item not in stored
+        if word in _PASSED and not (is_local or is_dropped):
+            yield _name(item, values, _DEEPEST)
 
 
 def _clauses(text: str) -> Iterator[tuple[str, str]]:

@@ -156,6 +156,25 @@ contains
     !$acc wait
   end subroutine
 
+  subroutine sections_of_plain_arrays()
+    real(8) :: first(n), second(n)
+    integer :: i
+    first = 1
+    second = 2
+    !$omp target data map(to: first(1:n), second(1:n))
+    !$acc data copyin(first(1:n), second(1:n))
+    !$omp target teams distribute parallel do
+    !$acc parallel loop
+    do i = 1, n
+      second(i) = first(i)
+    end do
+    !$omp target update from(second(1:n)) if(sound)
+    !$acc update self(second(1:n)) if(sound)
+    !$acc end data
+    !$omp end target data
+    sink = sink + second(2) ! stale-on-host second
+  end subroutine
+
   subroutine partly_present(a)
     real(8) :: a(n)
     !$omp target enter data map(to: a(1:n - short))
@@ -192,6 +211,7 @@ program main
     call never_set(ones(:, 3), ones(:, 4), ones(:, 5))
     call short_sections(ones(:, 6), ones(:, 7))
     call shallow_copy()
+  call sections_of_plain_arrays()
     call globals()
     call no_wait(ones(:, 8))
   end if
