@@ -15,6 +15,7 @@ from hmppbuild.profile.child import signal_name
 from hmppbuild.store.fragments import digest_of
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.comparison import STDERR, Comparison, Tolerance, compare
+from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DeviceLog, read_log
 from hmppbuild.verify.patched_sources import PatchedProject, PatchedSource, port_in, uncompiled
 from hmppbuild.verify.results import LineVersion, PatchedLine
@@ -111,6 +112,8 @@ class Trials:
         if checked not in self._on_device:
             try:
                 setup = toolchain.emulated_device(self.subject.models, checked=checked)
+                if self.subject.has_fortran_dependences:
+                    setup = replace(setup, settings={**setup.settings, **runtime.ORDERED})
                 if failure := self.build(setup).failure:
                     raise UnavailableError(
                         f"the emulated device needs GCC, whose build fails\n{failure}"

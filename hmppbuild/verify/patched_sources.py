@@ -60,6 +60,14 @@ class PatchedProject:
     def models(self) -> frozenset[PatchModel]:
         return frozenset(each.model for source in self.sources for each in source.directives)
 
+    @property
+    def has_fortran_dependences(self) -> bool:
+        """Whether a combined `target` construct in Fortran has a `depend` clause."""
+        found = (
+            d.directive for s in self.sources if s.form is not TextForm.C for d in s.directives
+        )
+        return any(each.offloads and each.words[1:] and each.clause("depend") for each in found)
+
 
 def subject_of(changes: Sequence[FileChange]) -> PatchedProject:
     forms = {change: _form(change) for change in changes if _is_code(change)}

@@ -49,6 +49,8 @@ class Recipe(NamedTuple):
     """More flags, for GCC's other languages."""
     first_libraries: Sequence[str] = ()
     link: Sequence[str] = ()
+    gcc_link: Sequence[str] = ()
+    """First among the inputs, if GCC links."""
     unpack_archives: bool = False
     """Clang 14 finds no device code in an archive."""
 
@@ -142,7 +144,8 @@ def _command(
         return [compiler, *words, *flags]
     if recipe.unpack_archives:
         words = _unpacked(invocation, folder)
-    return [compiler, *recipe.first_libraries, *words, *flags, *recipe.link, *last]
+    first = [*recipe.first_libraries, *(recipe.gcc_link if family == GCC else ())]
+    return [compiler, *first, *words, *flags, *recipe.link, *last]
 
 
 def _unpacked(invocation: Invocation, folder: Path) -> list[str]:

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from hmppbuild.errors import UserError
 from hmppbuild.launcher.families import CLANG, GCC, INTEL, NVHPC
 from hmppbuild.profile.gpu.collect.machine import gpus
+from hmppbuild.profile.native import built
 from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DataFaultKind, read_log
 from hmppbuild.verify.directives import UNDER_OPENMP, PatchModel
@@ -125,10 +126,21 @@ def on_host(models: Set[PatchModel], *more: str) -> Setup:
     flags[GCC].append(_NO_OFFLOAD)
     if models & UNDER_OPENMP:
         flags = {family: [*words, _OPENMP[family]] for family, words in flags.items()}
+    recipe = Recipe(flags, gcc_link=_synchronous() if PatchModel.TARGET in models else ())
     if PatchModel.OPENACC not in models:
-        return Setup(Recipe(flags))
+        return Setup(recipe)
     flags = {family: [*flags[family], flag] for family, flag in _OPENACC.items()}
-    return Setup(Recipe(flags), {"ACC_DEVICE_TYPE": "host"})
+    return Setup(recipe._replace(flags=flags), {"ACC_DEVICE_TYPE": "host"})
+
+
+@cache
+def _synchronous() -> tuple[str, ...]:
+    """With no C compiler that works, a Fortran program goes without."""
+    try:
+        wrapper = built("synchronous.o", _PROBE.parent, ["synchronous.c"], ["-c", "-fPIC"])
+    except UserError:
+        return ()
+    return "-Xlinker", str(wrapper), "-Wl,--wrap=GOMP_target_ext"
 
 
 def on_one_thread(models: Set[PatchModel]) -> Setup:

@@ -164,3 +164,9 @@ def test_clangs_device_serves_where_gcc_cannot_build(tmp_path, has_sanitizer):
         CC.replace("cc", "clang"), status=1, PATH=with_tool(tmp_path, "clang", refusal)
     )
     assert checks["maps"].startswith("FAILED: standard output, line 1")
+
+
+def test_deferred_kernels_with_dependences_are_no_false_alarm(tmp_path):
+    work = Project(tmp_path, "deferred")
+    checks = work.verify("gfortran -O2 chain.f90 -o app", has_patch=False)
+    assert passed(checks) >= {"results", "maps"}

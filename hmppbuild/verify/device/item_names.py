@@ -14,6 +14,7 @@ _PLACE = re.compile(r"\[([^\[\]]+):(\d+):\d+(?: discrim \d+)?\] ")
 _CONSTRUCT = re.compile(rf"\s*{_PLACE.pattern}#pragma omp target ")
 _ASSIGNMENT = re.compile(r"\s*([\w.]+) = (.*);")
 _FIELD = re.compile(r"^\.omp_data_arr\.\d+\.(\w+)$")
+_FRAME = re.compile(r"^(?:FRAME|CHAIN)(?:(?:\.|->)__chain)*(?:\.|->)")
 _CAST = re.compile(r"MEM\s*(?:<[^>]*>)?|\((?:[^()]|\([^()]*\))*\)(?= ?[\w&])")
 _PATH = re.compile(r"[A-Za-z_][\w$]*(?:\.\d+\w*)?(?:(?:\)*(?:\.|->)[A-Za-z_][\w$]*)|\[[^\[\]]*\])*")
 _ROOT = re.compile(r"[\w$]+(?:\.\d+\w*)?")
@@ -82,6 +83,7 @@ def _name(expression: str, values: Mapping[str, str], depth: int) -> str:
     root: str = _ROOT.findall(spelt)[0]
     members = re.sub(r"(?:\.|->)(?:data|_data)$", "", spelt.removeprefix(root))
     if not _TEMPORARY.fullmatch(root):
-        return root.partition(".")[0] + members
+        # GCC keeps the variables that contained procedures use in a record of its own.
+        return _FRAME.sub("", root.partition(".")[0] + members)
     name = _name(values.get(f"{root}.data") or values.get(root, ""), values, depth - 1)
     return name and name + members

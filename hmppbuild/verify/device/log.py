@@ -18,9 +18,13 @@ from hmppbuild.verify.device.item_names import DUMPS, item_names
 from hmppbuild.verify.results import Traffic
 
 _GLOBAL_ITEM = -2
+_EARLY_SCALAR = "early-scalar"
+"""A missing wait for a scalar. On a directive's own line it is GCC that copies a loop's index."""
 
 
 class DataFaultKind(Enum):
+    """By the names in the device's log."""
+
     STALE_ON_HOST = "stale-on-host"
     STALE_ON_DEVICE = "stale-on-device"
     UNSET_ON_HOST = "unset-on-host"
@@ -102,7 +106,7 @@ class _Origin(msgspec.Struct, frozen=True):
 
 
 class _FaultLine(msgspec.Struct, tag="fault"):
-    kind: DataFaultKind
+    kind: str
     writes: bool
     at: _Origin | None = None
     array: _Origin | None = None
@@ -133,10 +137,15 @@ def read_log(folder: Path, build: Path) -> DeviceLog:
     symbols = _Symbols((o for line in lines for o in (line.at, line.array) if o), build)
     faults = [
         DataFault(
-            x.kind, symbols.line(x.at), x.writes, symbols.name(x.array), symbols.line(x.array)
+            DataFaultKind.MISSING_WAIT if x.kind == _EARLY_SCALAR else DataFaultKind(x.kind),
+            symbols.line(x.at),
+            x.writes,
+            symbols.name(x.array),
+            symbols.line(x.array),
         )
         for x in lines
         if isinstance(x, _FaultLine)
+        and not (x.kind == _EARLY_SCALAR and symbols.is_construct(x.at))
     ]
     tallies = [
         DeviceTally(
@@ -174,6 +183,10 @@ class _Symbols:
 
     def line(self, origin: _Origin | None) -> CodeLine | None:
         return self._lines.get((origin.module, origin.address)) if origin else None
+
+    def is_construct(self, origin: _Origin | None) -> bool:
+        place = self.line(origin)
+        return place is not None and (place.file.name, place.line) in self._items
 
     def name(self, origin: _Origin | None) -> str:
         if origin and origin.item == _GLOBAL_ITEM:

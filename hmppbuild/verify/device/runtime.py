@@ -8,6 +8,8 @@ from hmppbuild.profile.native import built
 
 LOG_VARIABLE = "HMPP_DEVICE_LOG"
 """Names the folder in which each process writes its faults and counts."""
+ORDERED = {"HMPP_DEVICE_ORDERED": "1"}
+"""Takes all `nowait` tasks to have `depend`, which gfortran 12 drops from a combined construct."""
 SETTINGS = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_DEFAULT_DEVICE": "0"} | {
     "ACC_DEVICE_TYPE": "nvidia",
     "ACC_DEVICE_NUM": "0",

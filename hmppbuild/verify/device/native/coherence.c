@@ -109,10 +109,11 @@ void note_write(uintptr_t key, size_t size) {
   }
 }
 
-/* A library may write any of these bytes. The next sweep finds those that it did. */
+/* A library may write any of these bytes. The next sweep finds those that it did. That may be much
+ * later, as for a posted receive, so queued work that only reads them is no fault. */
 void note_library_write(uintptr_t key, size_t size, uintptr_t site) {
   if (work_is_queued)
-    queue_access(key & ON_DEVICE && runner.side ? kernel_queue : 0, key, size, true, site);
+    queue_access(key & ON_DEVICE && runner.side ? kernel_queue : 0, key, size, false, site);
   if (states_of(key, size) & FAULTY)
     shadow_change(key, size, FAULTY, OWN);
 }

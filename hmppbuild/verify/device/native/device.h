@@ -127,6 +127,7 @@ void mappings_end(uintptr_t device, size_t size);
 void mappings_host_freed(uintptr_t host, size_t size);
 History *history_of(uintptr_t host, size_t size);
 Origin origin_of(uintptr_t key);
+bool was_scalar(uintptr_t host);
 static inline uintptr_t other_side(const Mapping *mapping, uintptr_t key) {
   return key & ON_DEVICE ? key - ON_DEVICE - mapping->device + mapping->host
                          : (key - mapping->host + mapping->device) | ON_DEVICE;

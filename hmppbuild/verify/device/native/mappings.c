@@ -119,15 +119,19 @@ History *history_of(uintptr_t host, size_t size) {
   return history;
 }
 
+static History newest_at(uintptr_t host) {
+  History newest = {.origin = {0, NO_ITEM}};
+  for (History *history = histories; history < histories + HISTORIES; history++)
+    if (host - history->host < history->size && history->origin.site &&
+        history->order > newest.order)
+      newest = *history;
+  return newest;
+}
+
 /* The item that maps this byte, or last did. */
 Origin origin_of(uintptr_t key) {
   Mapping *mapping = mapping_at(key);
-  if (mapping)
-    return mapping->origin;
-  History newest = {.origin = {0, NO_ITEM}};
-  for (History *history = histories; history < histories + HISTORIES; history++)
-    if (key - history->host < history->size && history->origin.site &&
-        history->order > newest.order)
-      newest = *history;
-  return newest.origin;
+  return mapping ? mapping->origin : newest_at(key).origin;
 }
+
+bool was_scalar(uintptr_t host) { return newest_at(host).size <= sizeof(double); }

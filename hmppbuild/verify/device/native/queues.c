@@ -29,7 +29,7 @@ int queue_new(void) {
 /* For an OpenMP `nowait`. Tasks with `depend` count as ordered, whatever it names. */
 int queue_of_task(bool has_dependences) {
   static unsigned turn;
-  return has_dependences ? 1 : 2 + turn++ % TASK_QUEUES;
+  return has_dependences || getenv("HMPP_DEVICE_ORDERED") ? 1 : 2 + turn++ % TASK_QUEUES;
 }
 
 static void deliver(Range *found) {
@@ -82,9 +82,14 @@ void queue_access(int queue, uintptr_t key, size_t size, bool writes, uintptr_t 
     if (!cell)
       continue;
     uint32_t *writer = (uint32_t *)(cell + WRITER), *reader = (uint32_t *)(cell + READER);
+    /* A `simd` loop copies its index back. Its frame may be reused before that, and none reads it. */
+    if (writes && !queue && is_unordered(*writer, 0) && is_on_host_stack(at) && was_scalar(at))
+      *writer = 0;
     if ((is_unordered(*writer, queue) || (writes && is_unordered(*reader, queue))) &&
-        !is_reported("missing-wait", site))
-      report("missing-wait", site, writes, origin_of(at));
+        !is_reported("missing-wait", site) && !is_reported("early-scalar", site)) {
+      bool is_scalar = !queue && !directive && !(at & ON_DEVICE) && was_scalar(at);
+      report(is_scalar ? "early-scalar" : "missing-wait", site, writes, origin_of(at));
+    }
     if (queue)
       *(writes ? writer : reader) = ticket;
   }
