@@ -141,7 +141,9 @@ class Bench:
     def excerpt(self, log: Path) -> str:
         """From the first error on, else the end."""
         lines = [line[:200] for line in self._tail(log).split("\n") if line.strip()]
-        errors = re.compile(r"\berror\b[: ]|unresolved symbol|undefined reference", re.IGNORECASE)
+        errors = re.compile(
+            r"\berror\b[: ]|unresolved symbol|undefined ref|cannot find", re.IGNORECASE
+        )
         first = next((at for at, line in enumerate(lines) if errors.search(line)), None)
         if first is None:
             return self.shown("\n".join(lines[-_QUOTED_LINES:]))

@@ -198,7 +198,9 @@ def emulated_device(models: Set[PatchModel], *, checked: bool = True) -> Setup:
 def _emulated(models: Set[PatchModel], checked: bool) -> Setup:
     flags = [*on_host(models).recipe.flags[GCC], *runtime.compile_flags(checked=checked)]
     recipe = Recipe({GCC: flags}, GCC, others=runtime.C_FLAGS, first_libraries=runtime.link_flags())
-    return Setup(recipe, runtime.SETTINGS | {runtime.LOG_VARIABLE: ""}, is_slow=checked)
+    # On one thread, a race cannot pass for a wrong data clause.
+    settings = runtime.SETTINGS | {runtime.LOG_VARIABLE: "", "OMP_NUM_THREADS": "1"}
+    return Setup(recipe, settings, is_slow=checked)
 
 
 @cache
@@ -241,7 +243,7 @@ def clangs_device() -> Setup:
     if "apart" not in (probe := _tried(plain, CLANG, "APART")).said:
         raise UnavailableError(
             "install Clang with its OpenMP and sanitizer runtimes "
-            f"(Debian: clang, clang-tools, libomp-dev, libclang-rt-dev){probe.complaint}"
+            f"(Debian: clang, clang-tools, llvm, libomp-dev, libclang-rt-dev){probe.complaint}"
         )
     return plain
 
