@@ -34,7 +34,9 @@ def flag_advice(
         users = " and ".join(dict.fromkeys(programs))
         target = f" for the {gpu.name}" if model.offloads and family != INTEL else ""
         if flags := _flags(family, model, memory, architecture, has_fortran):
-            found.append(f"Flags of {users}{target}, to compile and to link: {flags}")
+            found.append(
+                f"Flags of {users}{target}, after your own, to compile and to link: {flags}"
+            )
         else:
             found.append(f"We know no flags with which {users} builds this; see its manual.")
         if family == GCC and memory is Memory.UNIFIED:
@@ -58,7 +60,9 @@ def _flags(family: str, model: PortModel, memory: Memory, chip: str, has_fortran
         options = [f"-march={chip}" if is_amd else f"-misa={min(chip, _NEWEST_OF_GCC_12)}"]
         options += ["-lgfortran"] * has_fortran + ["-lm"] + ["-latomic"] * (not is_amd)
         each = " ".join(f"-foffload-options={target}={option}" for option in options)
-        return f"{'-fopenmp' if is_openmp else '-fopenacc'} -foffload={target} {each}"
+        # GCC offloads for one model at a time, so a build's own -fopenmp has to be undone.
+        switch = "-fopenmp" if is_openmp else "-fopenacc -fno-openmp"
+        return f"{switch} -foffload={target} {each}"
     if family == NVHPC and not is_amd:
         unified = ",mem:unified" * is_unified
         return f"{'-mp' if is_openmp else '-acc'}=gpu -gpu=cc{chip.removeprefix('sm_')}{unified}"

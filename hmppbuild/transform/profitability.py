@@ -70,19 +70,16 @@ def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:
     for callee in study.program.called_from(site.studied.definition.unit_id, (site.loop.loop,)):
         if study.program.functions[callee].has_loops:
             loops += study.function(*callee).judged.loops
-    # A loop that accumulates in whole arrays is no loop over their parts.
-    least = (
-        1
-        if any(
-            each.address.subscripts
-            for g in site.loop.judgement.accumulations
-            for each in g.accesses
-        )
-        else 2
-    )
+    least = 1 if accumulates_in_arrays(site.loop) else 2
     nests = (loop for loop in _kernels(site, loops) if _long_loops(loop) >= least)
     work = {loop: estimated_work(loop) for loop in nests}
     return [loop for loop in work if work[loop] >= max(work.values()) * _LEAST_SHARE]
+
+
+def accumulates_in_arrays(loop: JudgedLoop) -> bool:
+    """Such a loop is parallel, but goes over whole arrays again and again, as a time loop does."""
+    updates = (access for group in loop.judgement.accumulations for access in group.accesses)
+    return any(access.address.subscripts for access in updates)
 
 
 def _check_rounding(site: LoopSite) -> None:

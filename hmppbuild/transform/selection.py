@@ -307,11 +307,10 @@ class _Selector:
                     or k.function.definition.id in called
                     for k in kernels
                 )
-                # What stops a parallel loop is worth telling, whatever stops those around it.
-                around = (*(() if loop.parallel else told), *(k.loop.loop.span for k in kernels))
+                around = (*told, *(kernel.loop.loop.span for kernel in kernels))
                 if any(holds) or any(starts_within(loop.loop.span, each) for each in around):
                     continue
-                told.append(loop.loop.span)
+                told += [loop.loop.span] * (not accumulates_in_arrays(loop))
             is_left = isinstance(refusal, AlreadyHasDirective)
             text = f"{'left as it is' if is_left else 'not patched'}: {refusal}"
             if loop and any(each in removed for each in loop.loop.directives):

@@ -271,6 +271,9 @@ def gpu_run(models: Set[PatchModel]) -> Setup:
 
 def _nvptx(models: Set[PatchModel]) -> Setup:
     flags = [word for word in on_host(models).recipe.flags[GCC] if word != _NO_OFFLOAD]
+    # GCC offloads for one model at a time.
+    flags = [word for word in flags if word != "-fopenmp" or PatchModel.OPENACC not in models]
+    flags += ["-fno-openmp" if PatchModel.OPENACC in models else "-fno-openacc"]
     flags += ["-foffload=nvptx-none", "-fcf-protection=none", "-fno-stack-protector", "-Wno-error"]
     # GCC 12 has any ptxas on PATH check its code for sm_35, which CUDA 12 and later refuse.
     options = ("-Wa,--no-verify", "-lgfortran", "-lm", "-latomic")

@@ -117,5 +117,5 @@ def test_the_printed_flags_build_for_a_gpu(tmp_path, name, model):
     outcome = project.patch(model)
     project.apply(outcome.diff)
     compiler, flags = re.search(r"^Flags of (\w+) for .* link: (.*)", outcome.notes, re.M).groups()
-    project.run(compiler, "-O2", *flags.split(), name, "-lm", "-o", "offloaded")
+    project.run(compiler, "-O2", "-fopenmp", *flags.split(), name, "-lm", "-o", "offloaded")
     assert b".target sm_80" in (project / "offloaded").read_bytes()

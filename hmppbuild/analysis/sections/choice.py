@@ -25,7 +25,7 @@ from hmppbuild.analysis.symbolic.polynomials import ONE, ZERO, AtomKind, Poly
 from hmppbuild.ir.arithmetic import integer
 from hmppbuild.ir.unparse import UnprintableError, data_item
 
-_LONGEST_CLAUSE = 240
+_LONGEST_CLAUSE, _LONGEST_TIGHT_CLAUSE = 240, 480
 """An exact section can have so many cases that nobody could check it."""
 
 
@@ -168,7 +168,8 @@ class Chooser:
             part = self._storage.path or self._storage.root.source
             if part or when is not TRUE or declared.overwritten or not (overwritten or slab):
                 return declared
-        section = self._section(box, when, hull.when)
+        longest = _LONGEST_TIGHT_CLAUSE if size is Extent.TIGHT else _LONGEST_CLAUSE
+        section = self._section(box, when, hull.when, longest)
         unproved = (
             f"all of `{self._item(section)}` exists, though data decides how much of it is touched"
         )
@@ -236,7 +237,9 @@ class Chooser:
         is_bound = condition.test is Test.AT_LEAST_ZERO and poly.offset > -SIZES_ONLY
         return is_bound and rising and (self._scene.number(poly) or 0) >= 0
 
-    def _section(self, box: Box, when: Condition, given: Condition) -> ir.Section:
+    def _section(
+        self, box: Box, when: Condition, given: Condition, longest: int = _LONGEST_CLAUSE
+    ) -> ir.Section:
         value = partial(self._lifter.value, given=given, widen=True)
         ranges = [ir.Range(*map(value, box[0]))]
         for (first, count), step in zip(box[1:], self.shape[1:], strict=True):
@@ -244,7 +247,7 @@ class Chooser:
             ranges.append(self._row(step) if entire else ir.Range(value(first), value(count)))
         condition = None if when is TRUE else self._lifter.condition(when)
         section = ir.Section(self._storage.place, tuple(ranges), condition)
-        if len(self._item(section)) > _LONGEST_CLAUSE:
+        if len(self._item(section)) > longest:
             raise UnnamedError
         return section
 
