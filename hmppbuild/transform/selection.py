@@ -25,6 +25,7 @@ from hmppbuild.transform.data_region.model import Launch
 from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
+from hmppbuild.transform.notes import RefusedLoop, notes_on
 from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
 from hmppbuild.transform.profitability import (
     better_than,
@@ -68,7 +69,9 @@ def _plan_of(job: PatchJob, selector: "_Selector", nests: tuple[PlannedNest, ...
     kernels = [kernel for nest in nests for kernel in nest]
     removals = dict.fromkeys(each for kernel in kernels for each in kernel.removals)
     removals |= dict.fromkeys(translation.removals(job, kernels) if translates else ())
-    refusals, remarks = selector.notes(kernels, removals)
+    notes = list(notes_on(selector.refused, kernels, {each.directive for each in removals}))
+    refusals = tuple(note for note, is_remark in notes if not is_remark)
+    remarks = (*selector.remarks, *(note for note, is_remark in notes if is_remark))
     return OffloadPlan(job.model, nests, tuple(removals), refusals, remarks)
 
 
@@ -77,8 +80,8 @@ class _Selector:
         self._job, self._study = job, job.study
         self._nests: dict[tuple[Hashable, int, int], PlannedNest] = {}
         """Each with one kernel for each compile. Empty if it was not taken."""
-        self._refused: list[tuple[Wanted, Refusal, list[LoopSite]]] = []
-        self._remarks: list[Note] = []
+        self.refused: list[RefusedLoop] = []
+        self.remarks: list[Note] = []
         self._hot: list[Wanted] = []
         """The plan's first loop, and others that take much of the run."""
         self._is_narrow = False
@@ -98,7 +101,7 @@ class _Selector:
                 return ()
             self._job.editor.check(kernels)
         except Refusal as refusal:
-            self._refused.append((wanted, refusal, sites))
+            self.refused.append(RefusedLoop(wanted, refusal, sites))
             is_left = isinstance(refusal, AlreadyHasDirective) and not self._job.model.offloads
             is_open = sites and (is_accepted(sites[0]) or self._job.model.offloads)
             if goes_inside and is_open and not (wanted.named or is_left):
@@ -123,7 +126,7 @@ class _Selector:
                 sites = self._sites(each)
                 check_width(sites[0])
             except Refusal as refusal:
-                self._refused.append((each, refusal, sites))
+                self.refused.append(RefusedLoop(each, refusal, sites))
                 self._is_narrow |= each == wanted[0]
             else:
                 if self.consider(each) and (not self._hot or (each.share or 0) >= _HOT_SHARE):
@@ -197,7 +200,7 @@ class _Selector:
                     f"no data region can hold its table of row pointers: {cause}",
                     "Use one block for all rows.",
                 )
-                self._refused.append((_wanted(nest[0].loop.loop), refusal, []))
+                self.refused.append(RefusedLoop(_wanted(nest[0].loop.loop), refusal))
                 self._nests[key] = ()
         return bool(causes)
 
@@ -226,7 +229,7 @@ class _Selector:
         for key in dropped:
             loop, self._nests[key] = self._nests[key][0].loop.loop, ()
             text = "left on the host: copying its arrays would take longer than the loop does."
-            self._remarks.append(Note(loop.span.file, loop.span.line, text))
+            self.remarks.append(Note(loop.span.file, loop.span.line, text))
         return bool(dropped)
 
     def _points_of(self, nest: PlannedNest) -> list[ProgramPoint]:
@@ -282,7 +285,7 @@ class _Selector:
             for other in (kernel for kernel in called if kernel not in nest):
                 if starts_within(span, outer := other.loop.loop.span) or functions & called[other]:
                     text = f"left as it is: it runs inside the patched loop at {place_of(outer)}."
-                    self._remarks += [] if nest[0].removals else [Note(span.file, span.line, text)]
+                    self.remarks += [] if nest[0].removals else [Note(span.file, span.line, text)]
                     break
             else:
                 kept.append(nest)
@@ -290,33 +293,6 @@ class _Selector:
 
     def _called(self, function: FunctionId, loop: JudgedLoop) -> set[FunctionId]:
         return set(self._study.program.called_from(function[0], (loop.loop,)))
-
-    def notes(
-        self, kernels: Sequence[PlannedKernel], removals: Iterable[Removal]
-    ) -> tuple[tuple[Note, ...], tuple[Note, ...]]:
-        """The refusals and the remarks. Of loops that hold each other, one note is enough."""
-        refusals, remarks = list[Note](), list(self._remarks)
-        removed = {directive for _, directive in removals}
-        told: list[ir.Span] = []
-        for wanted, refusal, sites in self._refused:
-            loop = sites[0].loop if sites else None
-            if loop and not wanted.named:
-                called = self._called(sites[0].definition.id, loop)
-                holds = (
-                    starts_within(k.loop.loop.span, loop.loop.span)
-                    or k.function.definition.id in called
-                    for k in kernels
-                )
-                around = (*told, *(kernel.loop.loop.span for kernel in kernels))
-                if any(holds) or any(starts_within(loop.loop.span, each) for each in around):
-                    continue
-                told += [loop.loop.span] * (not accumulates_in_arrays(loop))
-            is_left = isinstance(refusal, AlreadyHasDirective)
-            text = f"{'left as it is' if is_left else 'not patched'}: {refusal}"
-            if loop and any(each in removed for each in loop.loop.directives):
-                text += " Its parallel region is gone, so it now runs on one thread."
-            (remarks if is_left else refusals).append(Note(wanted.file, wanted.line, text))
-        return tuple(refusals), tuple(remarks)
 
 
 def _wanted(loop: ir.Loop) -> Wanted:
