@@ -31,8 +31,9 @@ def needs_under(
     study: ProgramQueries, launches: LaunchIndex, regions: Sequence[Placed]
 ) -> list[HostNeed]:
     found: dict[tuple[ProgramPoint, bool, ir.Place | None, bool], set[Location]] = {}
-    mapped = {location: None for placed in regions for location in placed.region.locations}
-    for location in mapped:
+    for location in sorted(
+        {each for placed in regions for each in placed.region.locations}, key=repr
+    ):
         stretches = [each.stretch for each in regions if location in each.region.locations]
         is_stale = launches.writes(frozenset([location]))
         for key in _accesses(study, launches, location):

@@ -154,12 +154,12 @@ class Mapper:
         self, location: Location, stretch: Stretch
     ) -> list[tuple[DataItem, tuple[str, ...]]]:
         """Where the block's own extent is not known, take all of it that the statements touch."""
+        if not self._is_visible(location, stretch):
+            raise Refusal("it has no name there")
         footprint, wanted = self._footprint(stretch), frozenset([location])
         located = ((a, self._names.locations(stretch.function, a.place)) for a in footprint.arrays)
         arrays = [(array, found) for array, found in located if location in found]
         sections = [array.section for array, _ in arrays if array.section and not array.hidden]
-        if not arrays and not self._is_visible(location, stretch):
-            raise Refusal("it has no name there")
         extents = {(section.ranges, section.when) for section in sections}
         hints = stretch.body.function.hints_at(ir.HintKind.EXTENT, stretch.nodes[0].first)
         stated = {argument.section for hint in hints for argument in hint.arguments}

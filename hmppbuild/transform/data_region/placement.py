@@ -121,9 +121,8 @@ class _Placement:
         self._hindering: set[ProgramPoint] = set()
         found: list[Update] = []
         objections: list[_Objection] = []
-        for group in alias_groups(
-            frozenset().union(*mapped), [*mapped, *(n.locations for n in needs)]
-        ):
+        ordered = (location for each in mapped for location in sorted(each, key=repr))
+        for group in alias_groups(ordered, [*mapped, *(n.locations for n in needs)]):
             if own := [need for need in needs if need.locations & group]:
                 around = [placed for placed in regions if placed.region.locations & group]
                 planner = UpdatePlanner(self._context, group, own, around)
