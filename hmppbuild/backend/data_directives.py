@@ -81,7 +81,11 @@ class DataDirectives:
                 for lines in self._fortran.helpers()
                 for w in self._rewriter.append_procedure(self._definition, lines)
             ]
-        elif self._passage.exits or self._passage.declares or any(m.rows for m in region.mapped):
+        elif (
+            not self._target.can_enclose(self._passage)
+            or self._passage.declares
+            or any(m.rows for m in region.mapped)
+        ):
             declarations, opening, at_exits = self._unstructured(region.mapped)
             braces = [code("{"), code("}")] if declarations and not self._passage.declares else []
             opening, closing = [*braces[:1], *declarations, *opening], [*at_exits, *braces[1:]]

@@ -68,7 +68,7 @@ class FortranData:
         listed = [
             m
             for m in region.mapped
-            if not region.passage.exits
+            if self._target.can_enclose(region.passage)
             and (m.item.exists or isinstance(m.item.section.array, ir.Name))
         ]
         passed = [each for each in region.mapped if each not in listed]
@@ -130,7 +130,7 @@ class FortranData:
         element = ir.scalar_of(section.array.type)
         type_ = fortran_type(element)
         if section.ranges:
-            raise Refusal("only a part of it is known, and a jump leaves the region")
+            raise Refusal("only a part of it is known, and no structured region can stand there")
         rank = ir.rank_of(section.array.type)
         key = type_, rank, enters, copies
         if key not in self._helpers:

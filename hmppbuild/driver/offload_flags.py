@@ -39,6 +39,10 @@ def flag_advice(
             )
         else:
             found.append(f"We know no flags with which {users} builds this; see its manual.")
+        if family == GCC and has_fortran:
+            found.append(
+                "gfortran then keeps local arrays on the stack; large ones need `ulimit -s`."
+            )
         if family == GCC and memory is Memory.UNIFIED:
             found.append(
                 "For unified memory GCC needs version 15, OpenMP, and the directive "

@@ -17,6 +17,7 @@ from hmppbuild.verify import toolchain
 from hmppbuild.verify.comparison import STDERR, Comparison, Tolerance, compare
 from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DeviceLog, read_log
+from hmppbuild.verify.directives import TextForm
 from hmppbuild.verify.patched_sources import PatchedProject, PatchedSource, port_in, uncompiled
 from hmppbuild.verify.results import LineVersion, PatchedLine
 from hmppbuild.verify.sanitizers import SanitizerEvent
@@ -164,8 +165,12 @@ class Trials:
             )
         if run.exit.status == self.original.exit.status:
             return None
+        is_fortran = any(each.form is not TextForm.C for each in self.subject.sources)
+        may_overflow = is_fortran and run.exit.status == 128 + signal.SIGSEGV
         return (
             f"the patched program {_ended(run)}, and the original {_ended(self.original)}\n"
+            + "Under OpenMP or OpenACC, local arrays lie on the stack; check `ulimit -s`.\n"
+            * may_overflow
             + self.complaint(run)
         )
 
@@ -206,6 +211,14 @@ class Trials:
             setup = toolchain.on_host(set()) if self.subject.changes else setup
             self._build_original(setup)
         run = self.bench.run(setup, None)
+        if run.exit.status == 128 + signal.SIGSEGV and models and not self.bench.has_large_stack:
+            self.bench.has_large_stack = True
+            if not (again := self.bench.run(setup, None)).exit.status:
+                self.note(
+                    "With the compiler's switch even the original overflows its stack, so all runs "
+                    "get 1 GB of that. Yours will need `ulimit -s` too."
+                )
+                return again
         if run.exit.status in range(128 + 1, 128 + signal.NSIG):
             raise UserError(
                 f"the original program {_ended(run)}; mend that first.\n{self.complaint(run)}"

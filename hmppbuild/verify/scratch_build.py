@@ -28,6 +28,7 @@ _INCLUDED = (".h", ".hh", ".hpp", ".inc", ".fh", ".cuh")
 _NO_OUTPUTS = ("*.gcda", "gmon.out*", "*.pyc", "core", "core.[0-9]*")
 _MESON_COMPILERS = {"c": "CC", "cpp": "CXX", "fortran": "FC"}
 _QUOTED_LINES = 8
+_LARGE_STACK = "/bin/sh", "-c", 'ulimit -s 1000000 && exec "$@"', "sh"
 # SCons gives its commands a PATH of its own.
 _SCONS_SITE = """import SCons.Platform.posix as _posix
 def _generate(env, generate=_posix.generate):
@@ -75,7 +76,7 @@ class Bench:
         exclude: Sequence[str],
     ) -> None:
         origin = Path.cwd()
-        self.home, self._trials = home, 0
+        self.home, self._trials, self.has_large_stack = home, 0, False
         self._shims = home / shims.HOME_NAME
 
         def left_out(path: Path) -> bool:
@@ -118,7 +119,7 @@ class Bench:
         streams = (outputs[STDOUT], outputs[STDERR])
         with self._input.opened() as stdin:
             try:
-                command = setup.command(self._program)
+                command = setup.command([*_LARGE_STACK * self.has_large_stack, *self._program])
                 ended = execute(command, self.copies.work, environment, streams, stdin, limit)
             except OSError as error:
                 raise UserError(

@@ -152,3 +152,10 @@ def test_copies_of_a_template_that_need_other_clauses_are_left(tmp_path):
 def test_a_literal_extent_is_not_taken_for_a_constant_of_that_value(tmp_path):
     diff = Project(tmp_path, HAZARDS / "guessed_extent.c").analyse().patch("openacc").diff
     assert b"copyin(w[0:100]) copyout(a[0:N])" in diff
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+def test_an_untimed_step_has_a_region_too_and_openmp_may_stay_in_the_time_loop(tmp_path, model):
+    project = Project(tmp_path, PORTS / "rehearsal.c").build()
+    project.sources.append("-fopenmp")
+    assert repeated_copies(ported(project, model, checked=True)) == set()

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from tests.verify.verifying import CC, MAPS, TARGET, Project, passed
+from tests.verify.verifying import CC, FC, MAPS, TARGET, Project, passed
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "clang", "make")
 STEPS = "gcc -O2 steps.c -o app"
@@ -170,3 +170,12 @@ def test_deferred_kernels_with_dependences_are_no_false_alarm(tmp_path):
     work = Project(tmp_path, "deferred")
     checks = work.verify("gfortran -O2 chain.f90 -o app", has_patch=False)
     assert passed(checks) >= {"results", "maps"}
+
+
+def test_arrays_that_the_switch_moves_to_the_stack_are_no_failure(tmp_path):
+    work = Project(tmp_path, "fortran")
+    work.write({"sweep.f90": (work / "sweep.f90").read_text().replace("2000", "3000000")})
+    work.plant("sweep.f90", {7: "!$omp parallel do private(t) reduction(+: total)"})
+    assert "check `ulimit -s`" in work.verify(FC, status=1)["results"]
+    assert "results" in passed(work.verify(FC.replace("-O2", "-O0")))
+    assert "`ulimit -s`" in work.result.stderr

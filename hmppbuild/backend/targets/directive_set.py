@@ -10,6 +10,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.backend.lines import Line, LineKind
 from hmppbuild.backend.printer import Brackets, SourcePrinter
+from hmppbuild.transform.data_region.model import Passage
 from hmppbuild.transform.plan import DataClause, Grid, PlannedKernel, Sharing
 
 Moved = Sequence[tuple[str, Direction]]
@@ -34,6 +35,8 @@ class DirectiveSet(ABC):
     """How an update to the device opens, and one to the host."""
     routine: ClassVar[str]
     """Marks a function for the device."""
+    encloses_openmp: ClassVar[bool] = True
+    """Whether GCC takes a directive of OpenMP's in the text of a data region."""
     needs_plain_sections: ClassVar[bool] = False
     """GCC's runtime stops if a directive of its own moves an empty C section, or a member's."""
 
@@ -74,6 +77,11 @@ class DirectiveSet(ABC):
         head = self.loop_construct(kernel, kernel.grid, printer.is_c)
         clauses = *sharing_clauses(kernel.sharing, printer), *self.data_clauses(moved)
         return [*outer, self.construct(*head, *clauses, *listed(self.allocating, scratch))], []
+
+    def can_enclose(self, passage: Passage) -> bool:
+        """Whether a structured data region can stand around some statements."""
+        has_openmp = any(each.model is ir.Model.OPENMP for each in passage.directives)
+        return not passage.exits and (self.encloses_openmp or not has_openmp)
 
     def construct(self, *words: str) -> Line:
         return Line(LineKind.CONSTRUCT, " ".join((self.sentinel, *words)))

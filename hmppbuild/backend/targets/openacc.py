@@ -22,7 +22,7 @@ class OpenACC(DirectiveSet):
     }
     allocating, releasing = "create(", "delete("
     updating = "update if_present device(", "update if_present self("
-    needs_plain_sections = True
+    encloses_openmp, needs_plain_sections = False, True
 
     def loop_construct(self, kernel: PlannedKernel, grid: Grid, is_c: bool) -> list[str]:
         words = ["parallel loop", *["gang"] * bool(kernel.inner)] + [

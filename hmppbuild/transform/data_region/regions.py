@@ -58,10 +58,13 @@ class RegionChooser:
         """The kernels that may run where a table of theirs is not mapped."""
 
     def _node_at(self, point: ProgramPoint) -> SourceNode:
-        node = self._program.tree(point.function)
-        while inner := [child for child in node.children if point.position in child.positions]:
-            node = inner[0]
-        return node
+        return self._path_to(point)[-1]
+
+    def _path_to(self, point: ProgramPoint) -> list[SourceNode]:
+        path = [self._program.tree(point.function)]
+        while inner := [child for child in path[-1].children if point.position in child.positions]:
+            path.append(inner[0])
+        return path
 
     def choose(self, bars: Bars, *, only_time_loops: bool) -> list[Placed]:
         self._bars, self._mapped, self._entered, self.causes = bars, defaultdict(dict), set(), {}
@@ -74,6 +77,7 @@ class RegionChooser:
                 # Further in, a kernel's own section of a message's buffer is less to copy.
                 messages = self._program.study.points_to.in_messages
                 self._inside(loop, [each for each in left if not any_overlap([each], messages)])
+                self._rehearsals(loop, [each for each in wanted if each not in left])
         for location in () if only_time_loops else loose:
             for function in self._roots(self._reaches[location]):
                 self._function(function, [location])
@@ -83,6 +87,16 @@ class RegionChooser:
             for function in self._roots(self._reaches[location]):
                 self._cover(self._program.tree(function), location)
         return [self._placed(stretch, list(mapped)) for stretch, mapped in self._mapped.items()]
+
+    def _rehearsals(self, loop: SourceNode, locations: Sequence[Location]) -> None:
+        """Benchmarks make one untimed step beside their time loop, which launches as much."""
+        launches = [each.point for each in self._launches.all]
+        in_step = {point for point in launches if point in self._program.stretch([loop])}
+        parents = [node for node in self._path_to(loop.start) if loop in node.children]
+        for node in (child for parent in parents for child in parent.children):
+            shared = sum(point in self._program.stretch([node]) for point in in_step)
+            if node not in self.time_loops and shared > 1 and 2 * shared > len(in_step):
+                self._map([node], self._used_in(node, locations))
 
     def _roots(self, reach: Reach) -> list[FunctionId]:
         order = self._program.order
