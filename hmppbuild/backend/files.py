@@ -65,6 +65,10 @@ class EditedFile(ABC):
         """Put a name in place of an expression. `functions` are known to be no macros."""
         return Edit(*self.stretch(span, f"`{span.text}` on line {span.line}"), name)
 
+    def mended(self, pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """The edited text, with what a compiler needs between lines that have come together."""
+        return pieces
+
     def holding(self, before: list[Line], following: str) -> list[Line]:
         """With whatever some new constructs need to hold all of the text that follows them."""
         return before

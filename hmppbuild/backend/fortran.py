@@ -19,6 +19,9 @@ _LOOP_DIRECTIVE = re.compile(
     r"(\s*!|[c*])(gcc|dir|dec)\$\s*(ivdep|(no)?(unroll|vector)|simd)", re.IGNORECASE
 )
 _MASKED = re.compile(r"(\w+\s*:\s*)?(where|forall)\s*\(", re.IGNORECASE)
+_EXECUTABLE = re.compile(
+    r"(?:(\s*)!|[c*])\$(omp|acc) +(?!routine|declare|threadprivate|requires|&)", re.IGNORECASE
+)
 _BLOCK = re.compile(r"(\w+\s*:\s*)?block\s*($|[;!\n])", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[ \t]*;[ \t]*")
 
@@ -80,6 +83,26 @@ class FortranFile(EditedFile):
             self._above(statement, above, indent) if before else [],
             self._below(statement, self.printed(after, indent), indent) if after else [],
         )
+
+    def mended(self, pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """gfortran 12 takes no continued directive right after one of the other model."""
+        found, last, was_new = [], "", False
+        for before, after in pieces:
+            lines = after.split("\n")
+            for number, line in enumerate(lines):
+                if directive := _EXECUTABLE.match(line):
+                    model, is_new = directive[2].lower(), before != after
+                    is_continued = self.form is SourceForm.FIXED or "&" in line
+                    if last not in ("", model) and (was_new or is_new) and is_continued:
+                        (text,) = laid_out(
+                            Line(LineKind.CODE, "continue"), self.form, directive[1] or ""
+                        )
+                        lines[number] = text + "\r" * line.endswith("\r") + f"\n{line}"
+                    last, was_new = model, is_new
+                elif not _NO_CODE.fullmatch(line.rstrip("\r")):
+                    last = ""
+            found.append((before, "\n".join(lines)))
+        return found
 
     def holding(self, before: list[Line], following: str) -> list[Line]:
         """An OpenMP construct that starts with a BLOCK would end with it."""

@@ -221,7 +221,7 @@ class Rewriter:
         parts = []
         for path, file in sorted(self._files.items()):
             if changes := [change for change in self._changes if change.file is file]:
-                pieces = file.source.edited(_edits(file, changes))
+                pieces = file.source.encoded(file.mended(file.source.edited(_edits(file, changes))))
                 parts.append(diff_of(str(path.relative_to(self._root)), pieces))
         return b"".join(parts)
 

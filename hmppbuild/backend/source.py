@@ -54,7 +54,7 @@ class SourceText:
         line = self.lines[self.line_of(offset) - 1]
         return line[: len(line) - len(line.lstrip(" \t"))]
 
-    def edited(self, edits: Iterable[Edit]) -> list[tuple[bytes, bytes]]:
+    def edited(self, edits: Iterable[Edit]) -> list[tuple[str, str]]:
         """Runs of whole lines, before and after. Edits at one offset keep their order."""
         pieces: list[tuple[str, str]] = []
         start = done = end = 0
@@ -71,7 +71,10 @@ class SourceText:
             (self.text[start:end], new + self.text[done:end]),
             (self.text[end:], self.text[end:]),
         )
-        # Only the first piece has the file's byte-order mark.
+        return pieces
+
+    def encoded(self, pieces: list[tuple[str, str]]) -> list[tuple[bytes, bytes]]:
+        """Only the first piece has the file's byte-order mark."""
         marks = [self.data, *[b""] * len(pieces)]
         return [
             (encode_source(a, mark), encode_source(b, mark))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from hmppbuild import ir
 from hmppbuild.analysis.findings import LoopFinding
 from hmppbuild.analysis.limits import LimitError
 from hmppbuild.backend.patch import PatchWriter
@@ -59,6 +60,11 @@ def patch(
             "build` first, or name the report folder with --report-dir."
         )
     project = replace(project, root=_root(project, folder))
+    paths = Paths(project.root, (), ())
+
+    def shown(file: str) -> str:
+        return paths.shown(project.moves.word(file))
+
     with judged_project(project, folder) as judged:
         rewriter = Rewriter(project.root, project.moves.path, _forms(project, judged))
         writer = PatchWriter(rewriter, judged.study, model)
@@ -79,10 +85,23 @@ def patch(
         def paths_of(file: str) -> list[str]:
             return sorted({loop.file for loop in loops[writer.real_path(file)]})
 
+        shares = _shares(report)
+
+        def share_of(span: ir.Span) -> float | None:
+            return shares.get((shown(span.file), span.line), 0) if shares else None
+
         advice = (each for unit in judged.findings for each in unit.advice)
         races = {(each.file, each.line) for each in advice if each.rule == "data-race"}
         job = PatchJob(
-            model, assume, judged.study, writer, Whole(judged.study), paths_of, races, memory
+            model,
+            assume,
+            judged.study,
+            writer,
+            Whole(judged.study),
+            paths_of,
+            races,
+            memory,
+            share_of,
         )
         try:
             made = writer.write(plan_offload(job, wanted))
@@ -91,11 +110,6 @@ def patch(
                 f"cannot follow this program's data, as {limit}; analyse only the files that "
                 "hold its time loop and its kernels."
             ) from None
-    paths = Paths(project.root, (), ())
-
-    def shown(file: str) -> str:
-        return paths.shown(project.moves.word(file))
-
     made = Patch(
         made.diff,
         tuple((shown(file), line) for file, line in made.nests),
@@ -111,15 +125,14 @@ def patch(
         ),
     )
     flags = flag_advice(project.compiles, model, memory, report.outlook.gpu) if made.diff else []
-    return PatchResult(made, project.root, _share(report, made), flags)
+    share = min(sum(shares.get(nest, 0) for nest in set(made.nests)), 1) if shares else None
+    return PatchResult(made, project.root, share, flags)
 
 
-def _share(report: Report, made: Patch) -> float | None:
-    run = next((each for each in report.runs if each.name == report.plan_run), None)
-    if not (run and run.sampled_seconds):
-        return None
-    seconds = {(loop.file, loop.line): loop.seconds for loop in run.loops}
-    return min(sum(seconds.get(nest, 0) for nest in set(made.nests)) / run.sampled_seconds, 1)
+def _shares(report: Report) -> dict[tuple[str, int], float]:
+    """Of the run that ranks the plan, by the loop's file and line."""
+    runs = (run for run in report.runs if run.name == report.plan_run and run.sampled_seconds)
+    return {(x.file, x.line): x.seconds / run.sampled_seconds for run in runs for x in run.loops}
 
 
 def _loses_alone(step: PlanStep) -> bool:

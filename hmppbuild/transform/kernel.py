@@ -34,7 +34,9 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
     removals = removals_for(site) if converts else ()
     check_undirected(site, {directive for _, directive in removals})
     assumed = site.loop.judgement.assumes
-    if is_trusted(site):
+    if is_trusted(site) and not any(
+        e.reaches_globals and not e.fatal for e in site.loop.record.events
+    ):
         is_proved = site.loop.judgement.verdict is Verdict.PARALLEL
         site, assumed = as_declared(site), () if is_proved else (_AUTHORS_WORD,)
     _check_verdict(site)

@@ -7,16 +7,20 @@ from hmppbuild.analysis.ipa.allocation_sizes import Origins
 from hmppbuild.analysis.nests import JudgedLoop, kernels_of
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import history_of
+from hmppbuild.transform.data_region.model import Activity
 from hmppbuild.transform.headers import header_of
-from hmppbuild.transform.plan import PlannedKernel
+from hmppbuild.transform.legality.nesting import place_of
+from hmppbuild.transform.plan import OffloadPlan, PlannedKernel
 from hmppbuild.transform.refusal import Refusal
-from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.site import LoopSite, PatchJob
 
 _FEW_ITERATIONS = 8
 _FEWEST_THREADS = 64
 _STRICT = ir.Operator.LESS, ir.Operator.GREATER, ir.Operator.NOT_EQUAL
 _LEAST_SHARE = 0.05
 _LEAST_FLOPS_PER_BYTE = 1
+_MOST_HOST_TIMES = 4
+"""Beyond it, the kernels could not save a fifth of the time even if copies were free."""
 _NAME_IT = "Name it with --loop to patch it anyway."
 
 
@@ -62,6 +66,22 @@ def only_streams(study: ProgramQueries, kernel: PlannedKernel) -> bool:
     work = work_of(kernel.function, kernel.loop, study)
     intensity = work and work.complete and work.best_intensity
     return isinstance(intensity, float) and intensity < _LEAST_FLOPS_PER_BYTE
+
+
+def outweighed(job: PatchJob, plan: OffloadPlan) -> str | None:
+    """Why a whole port loses: loops that stay on the host take most time, and need its arrays."""
+    share = sum(job.share_of(nest[0].loop.loop.span) or 0 for nest in plan.nests)
+    hosts = {
+        update.passage.first: job.share_of(update.passage.first) or 0
+        for update in plan.data.updates
+        if update.activity is Activity.LOOP
+    }
+    if sum(hosts.values()) <= _MOST_HOST_TIMES * share or not plan.nests:
+        return None
+    return (
+        f"the loops that could move take {share:.0%} of the run, and the host's loop at "
+        f"{place_of(max(hosts, key=hosts.__getitem__))} would need their arrays in each step"
+    )
 
 
 def heavy_nests_under(site: LoopSite) -> list[JudgedLoop]:

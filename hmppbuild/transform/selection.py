@@ -32,6 +32,7 @@ from hmppbuild.transform.profitability import (
     check_width,
     heavy_nests_under,
     only_streams,
+    outweighed,
 )
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.residency import data_plan
@@ -58,6 +59,14 @@ def plan_offload(job: PatchJob, wanted: Sequence[Wanted]) -> OffloadPlan:
     while job.moves_data and (plan.nests or not existing.data_directives):
         plan = replace(plan, data=data_plan(job, plan))
         if not (selector.drop_unmet(plan) or (not is_named and selector.drop_losers(plan, wanted))):
+            if not is_named and (cause := outweighed(job, plan)):
+                span = plan.kernels[0].loop.loop.span
+                note = Note(
+                    span.file,
+                    span.line,
+                    f"not patched: {cause}. Port that loop first, or name these with --loop.",
+                )
+                return OffloadPlan(job.model, (), (), (*plan.refusals, note))
             removals = (*plan.removals, *existing.data_directives)
             return replace(plan, removals=removals, deletions=existing.deletions)
         plan = _plan_of(job, selector, selector.outermost())

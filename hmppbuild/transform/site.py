@@ -53,6 +53,8 @@ class PatchJob:
     races: Collection[tuple[str, int]] = ()
     """The files and lines at which our audit finds a race in the user's directives."""
     memory: Memory = Memory.SEPARATE
+    share_of: Callable[[ir.Span], float | None] = lambda _: None
+    """The part of the profiled run that a loop took. None without a profile."""
 
     @property
     def moves_data(self) -> bool:

@@ -119,3 +119,17 @@ def test_the_printed_flags_build_for_a_gpu(tmp_path, name, model):
     compiler, flags = re.search(r"^Flags of (\w+) for .* link: (.*)", outcome.notes, re.M).groups()
     project.run(compiler, "-O2", "-fopenmp", *flags.split(), name, "-lm", "-o", "offloaded")
     assert b".target sm_80" in (project / "offloaded").read_bytes()
+
+
+def test_a_port_that_would_lose_to_its_copies_is_left_out(tmp_path):
+    project = Project(tmp_path, PORTS / "mostly_serial.c").build()
+    project.run("hmppbuild", "report", "--", "./plain")
+    outcome = project.patch("openacc")
+    assert outcome.diff == b""
+    assert "the host's loop at mostly_serial.c:10 would need their arrays" in outcome.notes
+
+
+def test_a_patch_is_the_same_in_every_process(tmp_path):
+    project = Project(tmp_path, "state.c").build()
+    command = "hmppbuild", "patch", "--model=openacc", "--assume"
+    assert len({project.run(*command, env={"PYTHONHASHSEED": seed}).stdout for seed in "123"}) == 1

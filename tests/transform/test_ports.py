@@ -159,3 +159,9 @@ def test_an_untimed_step_has_a_region_too_and_openmp_may_stay_in_the_time_loop(t
     project = Project(tmp_path, PORTS / "rehearsal.c").build()
     project.sources.append("-fopenmp")
     assert repeated_copies(ported(project, model, checked=True)) == set()
+
+
+def test_a_long_update_may_stand_next_to_openmp(tmp_path):
+    project = Project(tmp_path, PORTS / "mixed_models.f90").build()
+    project.sources.append("-fopenmp")
+    assert ported(project, "openacc", "--loop=mixed_models.f90:7", checked=True).launches == 5
