@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.backend.files import EditedFile, Surrounding, in_macro, prefixed
-from hmppbuild.backend.lines import FIXED_WIDTH, Line, LineKind, SourceForm
+from hmppbuild.backend.lines import FIXED_WIDTH, Line, LineKind, SourceForm, laid_out
 from hmppbuild.backend.source import Edit, Stretch
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.frontend.fortran.parsing.lines import SourceLine, split_lines
