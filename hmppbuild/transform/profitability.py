@@ -5,7 +5,6 @@ from hmppbuild.analysis.cost.operation_counts import estimated_work
 from hmppbuild.analysis.cost.work import work_of
 from hmppbuild.analysis.ipa.allocation_sizes import Origins
 from hmppbuild.analysis.nests import JudgedLoop, kernels_of
-from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import history_of
 from hmppbuild.transform.data_region.model import Activity
 from hmppbuild.transform.headers import header_of
@@ -18,7 +17,7 @@ _FEW_ITERATIONS = 8
 _FEWEST_THREADS = 64
 _STRICT = ir.Operator.LESS, ir.Operator.GREATER, ir.Operator.NOT_EQUAL
 _LEAST_SHARE = 0.05
-_LEAST_FLOPS_PER_BYTE = 1
+_COLD_SHARE, _LEAST_FLOPS_PER_BYTE = 0.01, 1
 _MOST_HOST_TIMES = 4
 """Beyond it, the kernels could not save a fifth of the time even if copies were free."""
 _NAME_IT = "Name it with --loop to patch it anyway."
@@ -61,9 +60,11 @@ def check_width(site: LoopSite) -> None:
             raise Refusal(cause, _NAME_IT)
 
 
-def only_streams(study: ProgramQueries, kernel: PlannedKernel) -> bool:
-    """Whether it does so little with each element that the copies alone take as long."""
-    work = work_of(kernel.function, kernel.loop, study)
+def gains_little_alone(job: PatchJob, kernel: PlannedKernel) -> bool:
+    """Whether it is cold, or does so little with each element that its copies take as long."""
+    if (share := job.share_of(kernel.loop.loop.span)) is not None and share < _COLD_SHARE:
+        return True
+    work = work_of(kernel.function, kernel.loop, job.study)
     intensity = work and work.complete and work.best_intensity
     return isinstance(intensity, float) and intensity < _LEAST_FLOPS_PER_BYTE
 

@@ -30,8 +30,8 @@ from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
 from hmppbuild.transform.profitability import (
     better_than,
     check_width,
+    gains_little_alone,
     heavy_nests_under,
-    only_streams,
     outweighed,
 )
 from hmppbuild.transform.refusal import Refusal
@@ -228,7 +228,7 @@ class _Selector:
             )
             hinders = not plan.data.hindering.isdisjoint(points) and place not in self._hot
             if nest and (
-                (is_alone and (place not in gainers or only_streams(self._study, nest[0])))
+                (is_alone and (place not in gainers or gains_little_alone(self._job, nest[0])))
                 or hinders
             ):
                 losers.add(key)

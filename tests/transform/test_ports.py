@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import device
 from tests.transform.patching import DEVICE_MODELS, Project, numbers
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "patch")
@@ -165,3 +166,19 @@ def test_a_long_update_may_stand_next_to_openmp(tmp_path):
     project = Project(tmp_path, PORTS / "mixed_models.f90").build()
     project.sources.append("-fopenmp")
     assert ported(project, "openacc", "--loop=mixed_models.f90:7", checked=True).launches == 5
+
+
+@pytest.mark.needs("mpif90", "mpirun", "make")
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+def test_the_tutorials_example_moves_only_its_halos(tmp_path, model):
+    shutil.copytree(Path(__file__).parents[2] / "examples" / "basin", tmp_path, dirs_exist_ok=True)
+    project = Project(tmp_path)
+    project.run("hmppbuild", "build", "--", "make")
+    expected = project.run("mpirun", "-n", 2, "./basin", 60, 100, env=device.MPI_SETTINGS).stdout
+    project.apply(project.patch(model).diff)
+    project.sources = ["grid.f90", "halo.f90", "dynamics.f90", "main.f90"]
+    run = project.for_device(model, mpi=True).run(60, 100, ranks=2)
+    assert (run.faults, run.output) == ([], expected)
+    resident, rows = 3 * 62 * 64 * 8, 100 * 2 * 3 * 6 * 60 * 8
+    assert run.launches >= 1200
+    assert run.bytes <= 2 * resident + rows
