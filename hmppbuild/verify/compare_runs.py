@@ -16,13 +16,20 @@ from hmppbuild.store.fragments import digest_of
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.comparison import STDERR, Comparison, Tolerance, compare
 from hmppbuild.verify.device import runtime
-from hmppbuild.verify.device.log import DeviceLog, read_log
+from hmppbuild.verify.device.log import DeviceLog, RemarkKind, read_log
+from hmppbuild.verify.device.lost_dependences import loses_dependences, whole_kernels
 from hmppbuild.verify.directives import TextForm
-from hmppbuild.verify.patched_sources import PatchedProject, PatchedSource, port_in, uncompiled
+from hmppbuild.verify.patched_sources import (
+    PatchedProject,
+    PatchedSource,
+    port_in,
+    uncompiled,
+    with_port,
+)
 from hmppbuild.verify.results import LineVersion, PatchedLine
 from hmppbuild.verify.sanitizers import SanitizerEvent
 from hmppbuild.verify.scratch_build import Bench, ScratchBuild, ScratchRun
-from hmppbuild.verify.toolchain import Setup, UnavailableError
+from hmppbuild.verify.toolchain import DeviceBuildError, Setup, UnavailableError
 
 _LEAST_SECONDS = 30
 _SLOWDOWN = 20
@@ -67,7 +74,7 @@ class Trials:
         """Of the patched code, with the user's own compilers."""
         self.directed: list[PatchedSource] = []
         """All the files of that build which hold directives."""
-        self._on_device: dict[bool, tuple[ScratchRun, DeviceLog] | UnavailableError] = {}
+        self._on_device: dict[bool, tuple[ScratchRun, DeviceLog] | Exception] = {}
         note(f"Building and running the original{' on one thread' * (not subject.changes)}.")
         self.original = self._run_original()
 
@@ -108,24 +115,47 @@ class Trials:
             raise UnavailableError(f"no process ran under the sanitizer\n{self.complaint(run)}")
         return run
 
+    def take_in_port(self, build: ScratchBuild) -> bool:
+        """Whether the patched build has more models than the patch. Then all builds get them."""
+        models = self.subject.models
+        self.subject = with_port(self.subject, build.entries, self.bench.copies)
+        if self.subject.models == models:
+            return False
+        self.note("The build offloads, so both versions are built and run again as a port.")
+        self.original = self._run_original()
+        return True
+
     def on_device(self, *, checked: bool) -> tuple[ScratchRun, DeviceLog]:
         """Build for the emulated device, and run there. Several checks share one run."""
         if checked not in self._on_device:
             try:
-                setup = toolchain.emulated_device(self.subject.models, checked=checked)
-                if self.subject.has_fortran_dependences:
-                    setup = replace(setup, settings={**setup.settings, **runtime.ORDERED})
-                if failure := self.build(setup).failure:
-                    raise UnavailableError(
-                        f"the emulated device needs GCC, whose build fails\n{failure}"
-                    )
-                run = self.run(setup)
-                self._on_device[checked] = run, read_log(run.folder, self.bench.copies.work)
-            except UnavailableError as error:
+                self._on_device[checked] = self._first_on_device(checked)
+            except (UnavailableError, DeviceBuildError) as error:
                 self._on_device[checked] = error
-        if isinstance(found := self._on_device[checked], UnavailableError):
+        if isinstance(found := self._on_device[checked], Exception):
             raise found
         return found
+
+    def _first_on_device(self, checked: bool) -> tuple[ScratchRun, DeviceLog]:
+        """Only a run tells the kernels' addresses, so it may take a second to check their order."""
+        setup = toolchain.emulated_device(self.subject.models, checked=checked)
+        if not loses_dependences(self.directed):
+            return self._run_on_device(setup, {})
+        run, log = self._run_on_device(setup, runtime.independent(()))
+        whole = whole_kernels(self.directed, self.bench.copies.work)
+        sites = {tally.address for tally in log.tallies if tally.launches and tally.at in whole}
+        if checked and sites and log.remarked(RemarkKind.LOST_DEPENDENCES):
+            return self._run_on_device(setup, runtime.independent(sites))
+        return run, log
+
+    def _run_on_device(
+        self, setup: Setup, settings: Mapping[str, str]
+    ) -> tuple[ScratchRun, DeviceLog]:
+        setup = replace(setup, settings={**setup.settings, **settings})
+        if failure := self.build(setup).failure:
+            raise DeviceBuildError(f"GCC cannot build it for the emulated device\n{failure}")
+        run = self.run(setup)
+        return run, read_log(run.folder, self.bench.copies.work)
 
     def original_builds(self, setup: Setup) -> bool:
         self.note("Trying the original in the same way.")
@@ -156,8 +186,8 @@ class Trials:
     def shown(self, place: PatchedLine) -> str:
         return f"{Path(place.file).relative_to(self.bench.copies.origin)}:{place.original.line}"
 
-    def ending(self, run: ScratchRun) -> str | None:
-        """How it ended, if not as the original did."""
+    def ending(self, run: ScratchRun, at: PatchedLine | None = None) -> str | None:
+        """How it ended, if not as the original did. `at` is the place of a crash."""
         if run.exit.status is None:
             return (
                 f"the patched program was stopped after {run.exit.seconds:.0f} s, where the "
@@ -167,8 +197,9 @@ class Trials:
             return None
         is_fortran = any(each.form is not TextForm.C for each in self.subject.sources)
         may_overflow = is_fortran and run.exit.status == 128 + signal.SIGSEGV
+        where = f" at {self.shown(at)}" if at else ""
         return (
-            f"the patched program {_ended(run)}, and the original {_ended(self.original)}\n"
+            f"the patched program {_ended(run)}{where}, and the original {_ended(self.original)}\n"
             + "Under OpenMP or OpenACC, local arrays lie on the stack; check `ulimit -s`.\n"
             * may_overflow
             + self.complaint(run)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hmppbuild.errors import UserError
@@ -51,6 +51,8 @@ class PatchedProject:
 
     changes: tuple[FileChange, ...]
     sources: tuple[PatchedSource, ...]
+    port: tuple[PatchedSource, ...] = ()
+    """The offload directives that the patched build has switched on, whoever wrote them."""
 
     @property
     def texts(self) -> dict[Path, str | None]:
@@ -58,15 +60,17 @@ class PatchedProject:
 
     @property
     def models(self) -> frozenset[PatchModel]:
-        return frozenset(each.model for source in self.sources for each in source.directives)
+        sources = (*self.sources, *self.port)
+        return frozenset(each.model for source in sources for each in source.directives)
 
     @property
-    def has_fortran_dependences(self) -> bool:
-        """Whether a combined `target` construct in Fortran has a `depend` clause."""
+    def is_about_offloading(self) -> bool:
+        """It is a port, or a patch that adds or edits an offload directive."""
         found = (
-            d.directive for s in self.sources if s.form is not TextForm.C for d in s.directives
+            touched(each.change, each.form) if self.changes else each.directives
+            for each in self.sources
         )
-        return any(each.offloads and each.words[1:] and each.clause("depend") for each in found)
+        return any(each.model in OFFLOADING for directives in found for each in directives)
 
 
 def subject_of(changes: Sequence[FileChange]) -> PatchedProject:
@@ -96,6 +100,23 @@ def port_in(entries: Sequence[Entry], copies: Copies) -> PatchedProject:
         raise UserError("the build compiles no directive; name the patch that is to add some.")
     kept = ((s, tuple(each for each in s.directives if each.model in chosen)) for s in sources)
     return PatchedProject((), tuple(PatchedSource(s.change, s.form, own) for s, own in kept if own))
+
+
+def with_port(subject: PatchedProject, entries: Sequence[Entry], copies: Copies) -> PatchedProject:
+    """Any change may break a port, so one that the build of these entries compiles counts too.
+
+    The switch that a patch for OpenMP's threads needs turns `target` on as well.
+    """
+    port = []
+    for model in (PatchModel.TARGET, PatchModel.OPENACC):
+        is_needed = model in subject.models or (
+            model is PatchModel.TARGET and PatchModel.OPENMP in subject.models
+        )
+        compiles = [entry for entry in entries if is_needed or model in switched_on([entry])]
+        for source in directed_sources(compiles, copies):
+            if own := tuple(each for each in source.directives if each.model is model):
+                port.append(replace(source, directives=own))
+    return replace(subject, port=tuple(port))
 
 
 def switched_on(entries: Iterable[Entry]) -> set[PatchModel]:

@@ -28,6 +28,8 @@ _INCLUDED = (".h", ".hh", ".hpp", ".inc", ".fh", ".cuh")
 _NO_OUTPUTS = ("*.gcda", "gmon.out*", "*.pyc", "core", "core.[0-9]*")
 _MESON_COMPILERS = {"c": "CC", "cpp": "CXX", "fortran": "FC"}
 _QUOTED_LINES = 8
+# gfortran's, whose frames would crowd out the message above them.
+_BACKTRACE = re.compile(r"(?m)^.*Backtrace(?: for this error)?:\n(?:(?:#\d+ +0x|\tat ).*\n)*")
 _LARGE_STACK = "/bin/sh", "-c", 'ulimit -s 1000000 && exec "$@"', "sh"
 # SCons gives its commands a PATH of its own.
 _SCONS_SITE = """import SCons.Platform.posix as _posix
@@ -141,7 +143,8 @@ class Bench:
 
     def excerpt(self, log: Path) -> str:
         """From the first error on, else the end."""
-        lines = [line[:200] for line in self._tail(log).split("\n") if line.strip()]
+        text = _BACKTRACE.sub(self._innermost_line, self._tail(log))
+        lines = [line[:200] for line in text.split("\n") if line.strip()]
         errors = re.compile(
             r"\berror\b[: ]|unresolved symbol|undefined ref|cannot find", re.IGNORECASE
         )
@@ -151,6 +154,10 @@ class Bench:
         # gfortran names the place some lines above the error.
         above = [line for line in lines[:first][-4:] if re.fullmatch(r"\S+:\d+:\d+:", line)]
         return self.shown("\n".join([*above[-1:], *lines[first : first + _QUOTED_LINES]]))
+
+    def _innermost_line(self, backtrace: re.Match[str]) -> str:
+        own = re.search(rf"\tat ({re.escape(str(self.copies.work))}/.*)", backtrace[0])
+        return f"at {own[1]}, as it was compiled\n" if own else ""
 
     def _check_room(self, log: Path | None) -> None:
         """A full disk makes builds fail and cuts outputs short, which says nothing of the patch."""

@@ -19,7 +19,7 @@ from hmppbuild.environment import child_environment
 from hmppbuild.language import Language
 from hmppbuild.launcher.compilers import driver_of
 from hmppbuild.launcher.families import CLANG, GCC, family_of
-from hmppbuild.launcher.flags import FlagRole
+from hmppbuild.launcher.flags import CommandArgument, FlagRole
 from hmppbuild.launcher.invocation import Invocation, Stage, read_invocation
 from hmppbuild.launcher.shims import without_shims
 
@@ -53,6 +53,8 @@ class Recipe(NamedTuple):
     """First among the inputs, if GCC links."""
     unpack_archives: bool = False
     """Clang 14 finds no device code in an archive."""
+    dropped: Sequence[str] = ()
+    """Patterns for those of the user's flags that no later one can undo."""
 
 
 class Entry(NamedTuple):
@@ -140,20 +142,27 @@ def _command(
     if family == GCC:
         is_fortran = any(each.language is Language.FORTRAN for each in invocation.compiles)
         flags = [*flags, *(recipe.fortran if is_fortran else recipe.others)]
+    kept = [
+        argument
+        for argument in invocation.arguments
+        if not any(re.fullmatch(flag, " ".join(argument.words)) for flag in recipe.dropped)
+    ]
+    if len(kept) < len(invocation.arguments):
+        words = [word for argument in kept for word in argument.words]
     if not links:
         return [compiler, *words, *flags]
     if recipe.unpack_archives:
-        words = _unpacked(invocation, folder)
+        words = _unpacked(kept, folder)
     first = [*recipe.first_libraries, *(recipe.gcc_link if family == GCC else ())]
     return [compiler, *first, *words, *flags, *recipe.link, *last]
 
 
-def _unpacked(invocation: Invocation, folder: Path) -> list[str]:
+def _unpacked(arguments: Sequence[CommandArgument], folder: Path) -> list[str]:
     """The link's words, with the members of the project's archives in place of these."""
-    places = [Path(each.value) for each in invocation.arguments if each.name == "-L"]
+    places = [Path(each.value) for each in arguments if each.name == "-L"]
     words: list[str] = []
     seen = set()
-    for argument in invocation.arguments:
+    for argument in arguments:
         named = [Path(argument.value)] if argument.role is FlagRole.INPUT else []
         if argument.name == "-l":
             named = [

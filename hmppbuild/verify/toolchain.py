@@ -23,7 +23,7 @@ from hmppbuild.profile.gpu.collect.machine import gpus
 from hmppbuild.profile.native import built
 from hmppbuild.verify.device import runtime
 from hmppbuild.verify.device.log import DataFaultKind, read_log
-from hmppbuild.verify.directives import UNDER_OPENMP, PatchModel
+from hmppbuild.verify.directives import OFFLOADING, UNDER_OPENMP, PatchModel
 from hmppbuild.verify.sanitizers import FRAME_FORMAT
 from hmppbuild.verify.shim import Recipe
 
@@ -40,6 +40,29 @@ _LIMIT_SECONDS = 120
 _LEAST_FREE_BYTES = 1 << 16
 _CRASH = re.compile(r"internal compiler error|PLEASE submit a bug|Segmentation fault|signal \d+")
 _NO_OFFLOAD = "-foffload=disable"
+_OBSTACLES = (
+    # Sanitizers and devices are shared libraries.
+    r"--?static(-pie)?",
+    # These take away lines and names, or move them.
+    r"-s|(-Wl,|-Xlinker )(-s|-S|--strip-all|--strip-debug)",
+    r"-f(debug|file|profile)-prefix-map=.*|-gsplit-dwarf",
+    # Beside `--coverage`, GCC 12 garbles its own flags with this one.
+    r"--?save-temps(=.*)?",
+    # A list of targets, which would stand beside ours.
+    r"-foffload=\w[\w,-]*",
+)
+"""The user's flags that every build but the one for `results` goes without."""
+_GPU_CHOICE = (
+    *(
+        f"acc_{name}{end}"
+        for name in (
+            *("init", "shutdown", "set_device_type", "set_device_num", "get_device_num"),
+            *("get_num_devices", "get_property", "get_property_string"),
+        )
+        for end in ("", "_h_")
+    ),
+    *("omp_get_num_devices", "omp_get_num_devices_"),
+)
 _OPENMP = {GCC: "-fopenmp", CLANG: "-fopenmp", INTEL: "-qopenmp", NVHPC: "-mp"}
 _OPENACC = {GCC: "-fopenacc", NVHPC: "-acc=multicore"}
 _LENIENT = ("-g", "-Wno-error")
@@ -52,6 +75,10 @@ class UnavailableError(Exception):
 
 class BrokenToolError(Exception):
     """Says how a tool that is installed fails."""
+
+
+class DeviceBuildError(BrokenToolError):
+    """The emulated device works here, and the program does not build for it."""
 
 
 def check_room(folder: Path, output: str = "") -> None:
@@ -126,21 +153,28 @@ def on_host(models: Set[PatchModel], *more: str) -> Setup:
     flags[GCC].append(_NO_OFFLOAD)
     if models & UNDER_OPENMP:
         flags = {family: [*words, _OPENMP[family]] for family, words in flags.items()}
-    recipe = Recipe(flags, gcc_link=_synchronous() if PatchModel.TARGET in models else ())
+    link = _one_device(models)
+    if PatchModel.TARGET in models:
+        link += _wrappers("synchronous", ("GOMP_target_ext",))
+    recipe = Recipe(flags, gcc_link=link)
     if PatchModel.OPENACC not in models:
         return Setup(recipe)
     flags = {family: [*flags[family], flag] for family, flag in _OPENACC.items()}
     return Setup(recipe._replace(flags=flags), {"ACC_DEVICE_TYPE": "host"})
 
 
+def _one_device(models: Set[PatchModel]) -> tuple[str, ...]:
+    return _wrappers("one_device", _GPU_CHOICE) if models & OFFLOADING else ()
+
+
 @cache
-def _synchronous() -> tuple[str, ...]:
-    """With no C compiler that works, a Fortran program goes without."""
+def _wrappers(stem: str, routines: tuple[str, ...]) -> tuple[str, ...]:
+    """Links our C file in their place. With no C compiler, a Fortran program goes without."""
     try:
-        wrapper = built("synchronous.o", _PROBE.parent, ["synchronous.c"], ["-c", "-fPIC"])
+        wrapper = built(f"{stem}.o", _PROBE.parent, [f"{stem}.c"], ["-c", "-fPIC"])
     except UserError:
         return ()
-    return "-Xlinker", str(wrapper), "-Wl,--wrap=GOMP_target_ext"
+    return "-Xlinker", str(wrapper), *(f"-Wl,--wrap={name}" for name in routines)
 
 
 def on_one_thread(models: Set[PatchModel]) -> Setup:
@@ -153,10 +187,11 @@ def coverage(models: Set[PatchModel]) -> Setup:
     setup = on_host(models, "--coverage", "-O1", "-fno-lto", *_LENIENT)
     flags = {name: words for name, words in setup.recipe.flags.items() if name in (GCC, CLANG)}
     # Threads would fight over the counters.
-    return Setup(Recipe(flags), {**setup.settings, "OMP_NUM_THREADS": "1"})
+    recipe = Recipe(flags, gcc_link=setup.recipe.gcc_link, dropped=_OBSTACLES)
+    return Setup(recipe, {**setup.settings, "OMP_NUM_THREADS": "1"})
 
 
-def races(families: Set[str], scratch: Path) -> Setup:
+def races(families: Set[str], scratch: Path, models: Set[PatchModel] = frozenset()) -> Setup:
     if others := families - {GCC, CLANG}:
         raise UnavailableError(f"it needs GCC or Clang, and the build uses {min(others)}")
     remedy = "install LLVM's OpenMP runtime (Debian: libomp-dev; with Clang also libclang-rt-dev)"
@@ -174,7 +209,14 @@ def races(families: Set[str], scratch: Path) -> Setup:
     _ran([_COMPILERS[family], "-c", "-fPIC", "-fsanitize=thread", str(_LOCKS), "-o", locks])
     link = [f"-Wl,{locks}", _UNDEFINED, *(f"-Wl,--wrap={name}" for name in _WRAPPED)]
     setup = Setup(
-        Recipe(flags, fortran=["-ffree-line-length-none"], first_libraries=first, link=link),
+        Recipe(
+            flags,
+            fortran=["-ffree-line-length-none"],
+            first_libraries=first,
+            link=link,
+            gcc_link=_one_device(models),
+            dropped=_OBSTACLES,
+        ),
         {"OMP_TOOL_LIBRARIES": str(folder / "libarcher.so"), "OMP_TOOL": "enabled"}
         | {"OMP_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"},
         folder,
@@ -197,9 +239,17 @@ def emulated_device(models: Set[PatchModel], *, checked: bool = True) -> Setup:
 
 def _emulated(models: Set[PatchModel], checked: bool) -> Setup:
     flags = [*on_host(models).recipe.flags[GCC], *runtime.compile_flags(checked=checked)]
-    recipe = Recipe({GCC: flags}, GCC, others=runtime.C_FLAGS, first_libraries=runtime.link_flags())
+    recipe = Recipe(
+        {GCC: flags},
+        GCC,
+        others=runtime.C_FLAGS,
+        first_libraries=runtime.link_flags(),
+        dropped=_OBSTACLES,
+    )
     # On one thread, a race cannot pass for a wrong data clause.
     settings = runtime.SETTINGS | {runtime.LOG_VARIABLE: "", "OMP_NUM_THREADS": "1"}
+    # A crash would take a Fortran program's last messages with it.
+    settings |= {"GFORTRAN_UNBUFFERED_PRECONNECTED": "y"}
     return Setup(recipe, settings, is_slow=checked)
 
 
@@ -224,7 +274,9 @@ def clangs_device() -> Setup:
     """Clang 22 cannot link its CPU device with AddressSanitizer, and then goes without."""
     device = f"-fopenmp-targets={_clang('-dumpmachine')}"
     flags = ["-fopenmp", device, "-O1", "-fno-lto", *_LENIENT_CLANG]
-    recipe = Recipe({CLANG: flags}, family=CLANG, link=[_UNDEFINED], unpack_archives=True)
+    recipe = Recipe(
+        {CLANG: flags}, family=CLANG, link=[_UNDEFINED], unpack_archives=True, dropped=_OBSTACLES
+    )
     settings = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_WAIT_POLICY": "passive"}
     # New memory is all NaN, so that an array which was not copied in spoils the results.
     options = "detect_leaks=0:malloc_fill_byte=255:max_malloc_fill_size=2147483647"
@@ -278,7 +330,7 @@ def _nvptx(models: Set[PatchModel]) -> Setup:
     # GCC 12 has any ptxas on PATH check its code for sm_35, which CUDA 12 and later refuse.
     options = ("-Wa,--no-verify", "-lgfortran", "-lm", "-latomic")
     link = [f"-foffload-options=nvptx-none={option}" for option in options]
-    return Setup(Recipe({GCC: flags}, family=GCC, link=link))
+    return Setup(Recipe({GCC: flags}, family=GCC, link=link, dropped=_OBSTACLES))
 
 
 class _Probe(NamedTuple):

@@ -75,8 +75,7 @@ def verify(request: VerifyRequest, folder: ReportFolder, note: Callable[[str], N
         for notice in bench.copies.notices:
             note(notice)
         trials = Trials(bench, subject, request.limits, note, request.analyse)
-        subject = trials.subject
-        note(f"Building and running the {'patched code' if subject.changes else 'port'}.")
+        note(f"Building and running the {'patched code' if subject else 'port'}.")
         try:
             run = run_on_host(trials)
         except _OBJECTIONS as error:
@@ -84,9 +83,8 @@ def verify(request: VerifyRequest, folder: ReportFolder, note: Callable[[str], N
         else:
             seconds = None if run.exit.status is None else run.exit.seconds
             checks = []
-        due = (
-            c for c in _LATER if subject.sources and (c.models is None or c.models & subject.models)
-        )
+        subject = trials.subject
+        due = (c for c in _LATER if (c.models & subject.models if c.models else subject.sources))
         for check in due:
             checks.append(_later(check, trials, request, has_run=seconds is not None))
         if not any(check.name == RESULTS for check in checks):

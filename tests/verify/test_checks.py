@@ -170,6 +170,7 @@ def test_deferred_kernels_with_dependences_are_no_false_alarm(tmp_path):
     work = Project(tmp_path, "deferred")
     checks = work.verify("gfortran -O2 chain.f90 -o app", has_patch=False)
     assert passed(checks) >= {"results", "maps"}
+    assert "waits were not checked among kernels with `depend` (chain.f90:16)" in checks["maps"]
 
 
 def test_arrays_that_the_switch_moves_to_the_stack_are_no_failure(tmp_path):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rich.text import Text
 
+from hmppbuild.analysis.findings import Severity
 from hmppbuild.report.document import Document, Report, Status
 from hmppbuild.report.overview import Overview
 from hmppbuild.report.terminal.gpu import print_gpu
@@ -13,6 +14,8 @@ from hmppbuild.report.terminal.writer import COLOURS, TerminalWriter, print_warn
 from hmppbuild.report.wording import count
 
 _MOST_FILES = 5
+_MOST_FAULTS = 5
+_FAULT_RULES = "device-data", "data-race", "lock-order"
 
 
 def print_summary(document: Document, page: Path) -> None:
@@ -24,6 +27,7 @@ def print_summary(document: Document, page: Path) -> None:
         out.line(f"No sources, and {count(len(overview.gpu_runs), 'GPU run')}")
     else:
         _coverage(out, report, overview)
+    _faults(out, report)
     print_outlook(out, report.outlook)
     print_plan(out, report, overview)
     if overview.newest:
@@ -55,4 +59,15 @@ def _coverage(out: TerminalWriter, report: Report, overview: Overview) -> None:
         place = out.text(f"{file.path}: ")
         out.paragraph(f"  {file.status.value}  ", place + out.message(file.reason))
     if (more := len(overview.incomplete) - _MOST_FILES) > 0:
+        out.line(f"  and {more:,} more, listed in the report")
+
+
+def _faults(out: TerminalWriter, report: Report) -> None:
+    """Under the rules that `verify` stores. They bear on the results, and so come first."""
+    faults = [a for a in report.advice if a.rule in _FAULT_RULES and a.severity is Severity.BLOCKER]
+    if faults:
+        out.heading("Faults in the parallel code", count(len(faults), "blocker"))
+    for each in faults[:_MOST_FAULTS]:
+        out.paragraph("  ", out.text(f"{each.file}:{each.line}: ") + out.message(each.message))
+    if (more := len(faults) - _MOST_FAULTS) > 0:
         out.line(f"  and {more:,} more, listed in the report")

@@ -14,7 +14,7 @@ from hmppbuild.report.wording import count
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.checks.results import listed
 from hmppbuild.verify.compare_runs import FailedError, Trials
-from hmppbuild.verify.directives import TextForm, directives_of
+from hmppbuild.verify.directives import OFFLOADING, TextForm, directives_of
 from hmppbuild.verify.patched_sources import PatchedSource
 from hmppbuild.verify.patches import split_lines
 from hmppbuild.verify.shim import Entry
@@ -50,11 +50,12 @@ def check_reach(trials: Trials) -> str:
         for source in trials.subject.sources
         for line, ran in _places(source, counts[source.change.file.name])
     }
+    code = "the patched code" if trials.subject.changes else "the code under the directives"
     missed = [place for place, ran in places.items() if not ran]
     if not counts or (missed and len(missed) == len(places)):
         where = f" ({listed(missed)})" if missed else ""
         raise FailedError(
-            f"the command never runs the patched code{where}, so the other checks prove nothing; "
+            f"the command never runs {code}{where}, so the other checks prove nothing; "
             "name the program that --build makes, with input that gets there"
         )
     if missed:
@@ -62,8 +63,12 @@ def check_reach(trials: Trials) -> str:
             f"{listed(missed)} never ran, so no check covers that; use input that gets there"
         )
     if not places:
-        raise UnavailableError("the patched program ran, but the patch adds no statement to count")
-    return f"the command runs the patched code, at {count(len(places), 'place')}"
+        raise UnavailableError(
+            "the patched program ran, but the patch adds no statement to count"
+            if trials.subject.changes
+            else "the program ran, but no directive has a loop or a kernel to count"
+        )
+    return f"the command runs {code}, at {count(len(places), 'place')}"
 
 
 def _plain_lines(source: PatchedSource) -> list[str]:
@@ -83,7 +88,8 @@ def _places(source: PatchedSource, counts: Mapping[int, int]) -> Iterator[tuple[
         if not _NO_CODE.match(line) and not (source.form is TextForm.FIXED and line[0] in "cC*")
     ]
     for directive in source.directives:
-        if directive.computes and not directive.in_macro:
+        is_kernel = directive.model in OFFLOADING and directive.directive.offloads
+        if (directive.computes or is_kernel) and not directive.in_macro:
             most = _LOOP_LINES if directive.directive.needs_loop else _REGION_LINES
             below = [number for number in code if number > directive.last][:most]
             yield directive.first, next((counts[n] > 0 for n in below if n in counts), False)

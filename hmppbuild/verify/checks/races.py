@@ -45,7 +45,7 @@ class RacyError(FailedError):
 
 
 def check_races(trials: Trials) -> str:
-    setup = toolchain.races(trials.families, trials.bench.home)
+    setup = toolchain.races(trials.families, trials.bench.home, trials.subject.models)
     texts = _on_host(trials, set())
     if rewritten := texts != trials.subject.texts:
         nested = {"OMP_MAX_ACTIVE_LEVELS": "2", "OMP_NUM_THREADS": "4,2"}

@@ -23,6 +23,8 @@ def run_on_host(trials: Trials) -> ScratchRun:
     build = trials.build(setup)
     if build.failure:
         raise FailedError(f"the patched code does not build\n{build.failure}")
+    if trials.subject.changes and trials.take_in_port(build):
+        return run_on_host(trials)
     trials.host_build = build
     trials.directed = list(directed_sources(build.entries, trials.bench.copies))
     return trials.run(setup)

@@ -9,7 +9,7 @@ from hmppbuild.report.wording import count, duration, size
 from hmppbuild.verify.compare_runs import Trials
 from hmppbuild.verify.device.log import CodeLine, DeviceLog, DeviceTally
 from hmppbuild.verify.results import Check, CheckState, Traffic, Transfer
-from hmppbuild.verify.toolchain import UnavailableError
+from hmppbuild.verify.toolchain import DeviceBuildError, UnavailableError
 
 TRANSFERS = "transfers"
 _MOST_LISTED = 5
@@ -41,7 +41,12 @@ def check_transfers(trials: Trials) -> Check:
 
 def _whole_log(trials: Trials) -> DeviceLog:
     """The run with checks may be too slow, and only counting is not."""
-    run, log = trials.on_device(checked=True)
+    try:
+        run, log = trials.on_device(checked=True)
+    except DeviceBuildError:
+        raise UnavailableError(
+            "it needs a program that GCC builds for the emulated device"
+        ) from None
     if run.exit.status is None:
         run, log = trials.on_device(checked=False)
     if trials.ending(run) or not log.is_whole:

@@ -4,9 +4,11 @@ At run time an item is only a place in a list. GCC reorders the clauses and adds
 so the source cannot tell which is which. A name that cannot be traced is left empty.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
+from typing import NamedTuple
 
 DUMPS = "*.omplower"
 
@@ -26,26 +28,62 @@ _PASSED = {"map", "to", "from", "firstprivate", "is_device_ptr", "has_device_add
 _DEEPEST = 12
 
 
-def item_names(dumps: Iterable[Path]) -> dict[tuple[str, int], list[str]]:
-    """By the last name of the construct's file, and its line."""
-    found: dict[tuple[str, int], list[str]] = {}
-    for dump in dumps:
-        text = dump.read_text(errors="replace")
-        values: dict[str, str] = {}
-        stored: set[str] = set()
-        for line in text.split("\n") if "#pragma omp target" in text else ():
-            if construct := _CONSTRUCT.match(line):
-                clauses = _PLACE.sub("", line[construct.end() :])
-                names = list(_names(clauses, values, stored))
-                stored = set()
-                found.setdefault((Path(construct[1]).name, int(construct[2])), names)
-            elif assignment := _ASSIGNMENT.match(_PLACE.sub("", line)):
-                name, value = assignment.groups()
-                stored.update(_FIELD.findall(name))
-                # An absent optional argument has a second assignment, of the null pointer.
-                if value != "0B":
-                    values[name] = value
-    return found
+class _Construct(NamedTuple):
+    dump: Path
+    file: Path
+    """As the compiler's command spelt it, from a folder that the dump does not name."""
+    names: list[str]
+
+
+class ItemNames:
+    """The items of all the constructs in these dumps."""
+
+    def __init__(self, dumps: Iterable[Path]) -> None:
+        self._found: dict[tuple[str, int], list[_Construct]] = {}
+        for dump in dumps:
+            for file, line, names in _constructs(dump.read_text(errors="replace")):
+                self._found.setdefault((file.name, line), []).append(_Construct(dump, file, names))
+
+    def has_construct(self, file: Path, line: int) -> bool:
+        return (file.name, line) in self._found
+
+    def at(self, file: Path, line: int) -> list[str]:
+        """Of files with one name, it takes that which is spelt alike and has the nearest dump."""
+        path = file.resolve()
+        alike = [
+            each
+            for each in self._found.get((file.name, line), ())
+            if any(_may_spell(each.file, known) for known in (file, path))
+        ]
+        nearest = max(
+            alike,
+            key=lambda each: len(Path(os.path.commonpath([each.dump.resolve(), path])).parts),
+            default=None,
+        )
+        return nearest.names if nearest else []
+
+
+def _may_spell(spelt: Path, file: Path) -> bool:
+    if spelt.is_absolute():
+        return spelt.resolve() == file.resolve()
+    parts = tuple(part for part in Path(os.path.normpath(spelt)).parts if part != "..")
+    return file.parts[-len(parts) :] == parts
+
+
+def _constructs(text: str) -> Iterator[tuple[Path, int, list[str]]]:
+    values: dict[str, str] = {}
+    stored: set[str] = set()
+    for line in text.split("\n") if "#pragma omp target" in text else ():
+        if construct := _CONSTRUCT.match(line):
+            clauses = _PLACE.sub("", line[construct.end() :])
+            yield Path(construct[1]), int(construct[2]), list(_names(clauses, values, stored))
+            stored = set()
+        elif assignment := _ASSIGNMENT.match(_PLACE.sub("", line)):
+            name, value = assignment.groups()
+            stored.update(_FIELD.findall(name))
+            # An absent optional argument has a second assignment, of the null pointer.
+            if value != "0B":
+                values[name] = value
 
 
 def _names(clauses: str, values: Mapping[str, str], stored: Set[str]) -> Iterator[str]:

@@ -14,7 +14,7 @@ import msgspec
 
 from hmppbuild.profile.cpu.symbols import FORTRAN_FILE, resolve, source_name
 from hmppbuild.profile.executable import read_executable
-from hmppbuild.verify.device.item_names import DUMPS, item_names
+from hmppbuild.verify.device.item_names import DUMPS, ItemNames
 from hmppbuild.verify.results import Traffic
 
 _GLOBAL_ITEM = -2
@@ -39,6 +39,19 @@ class DataFaultKind(Enum):
     REFUSED = "refused"
     """libgomp ended the program at a directive, for a reason that only its message gives."""
     OUT_OF_MEMORY = "out-of-memory"
+
+
+class RemarkKind(Enum):
+    """What is no fault of the data clauses, but bears on what the run proves."""
+
+    CRASH = "crash"
+    """One for each call that led to a fatal signal, innermost first."""
+    LOST_DEPENDENCES = "lost-dependences"
+    """A `nowait` kernel was taken to depend on all memory."""
+    SHARED_QUEUES = "shared-queues"
+    """There were too many queues to tell apart."""
+    OWN_MAPPING = "own-mapping"
+    """The program tied device memory of its own to a host array."""
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -67,6 +80,8 @@ class DeviceTally:
 
     process: int
     at: CodeLine | None
+    address: int
+    """Of the directive's call, in its program or library."""
     array: str
     launches: int
     argument_bytes: int
@@ -85,6 +100,10 @@ class DeviceLog:
     """Those that used the device."""
     is_whole: bool
     """Whether each of them lived to write its counts."""
+    remarks: tuple[tuple[RemarkKind, CodeLine | None], ...]
+
+    def remarked(self, kind: RemarkKind) -> list[CodeLine | None]:
+        return [at for own, at in self.remarks if own is kind]
 
     @property
     def launches(self) -> int:
@@ -121,13 +140,19 @@ class _TallyLine(msgspec.Struct, tag="tally"):
     array: _Origin | None = None
 
 
+class _RemarkLine(msgspec.Struct, tag="remark"):
+    kind: RemarkKind
+    at: _Origin | None = None
+    array: None = None
+
+
 class _EndLine(msgspec.Struct, tag="end"):
     checked: bool
 
 
 def read_log(folder: Path, build: Path) -> DeviceLog:
     """`folder` holds the logs, and `build` the compiler's dumps. The programs must still exist."""
-    decoder = msgspec.json.Decoder(_FaultLine | _TallyLine | _EndLine)
+    decoder = msgspec.json.Decoder(_FaultLine | _TallyLine | _RemarkLine | _EndLine)
     # A process that was killed may leave half a line.
     logs = [
         [decoder.decode(line) for line in path.read_bytes().split(b"\n")[:-1]]
@@ -151,6 +176,7 @@ def read_log(folder: Path, build: Path) -> DeviceLog:
         DeviceTally(
             process,
             symbols.line(line.at),
+            line.at.address if line.at else 0,
             symbols.name(line.at) or symbols.name(line.array),
             line.launches,
             line.argument_bytes,
@@ -162,12 +188,17 @@ def read_log(folder: Path, build: Path) -> DeviceLog:
         if isinstance(line, _TallyLine)
     ]
     is_whole = all(log and isinstance(log[-1], _EndLine) for log in logs)
-    return DeviceLog(tuple(dict.fromkeys(faults)), tuple(tallies), len(logs), is_whole)
+    remarks = dict.fromkeys(
+        (x.kind, symbols.line(x.at)) for x in lines if isinstance(x, _RemarkLine)
+    )
+    return DeviceLog(
+        tuple(dict.fromkeys(faults)), tuple(tallies), len(logs), is_whole, tuple(remarks)
+    )
 
 
 class _Symbols:
     def __init__(self, origins: Iterable[_Origin], build: Path) -> None:
-        self._items = item_names(sorted(build.rglob(DUMPS)))
+        self._items = ItemNames(sorted(build.rglob(DUMPS)))
         self._variables = cache(_variables)
         self._lines: dict[tuple[str, int], CodeLine] = {}
         calls = defaultdict(set)
@@ -186,7 +217,7 @@ class _Symbols:
 
     def is_construct(self, origin: _Origin | None) -> bool:
         place = self.line(origin)
-        return place is not None and (place.file.name, place.line) in self._items
+        return place is not None and self._items.has_construct(place.file, place.line)
 
     def name(self, origin: _Origin | None) -> str:
         if origin and origin.item == _GLOBAL_ITEM:
@@ -194,7 +225,7 @@ class _Symbols:
             return next((name for span, name in variables if origin.address in span), "")
         if not origin or not (place := self.line(origin)):
             return ""
-        names = self._items.get((place.file.name, place.line), [])
+        names = self._items.at(place.file, place.line)
         name = names[origin.item] if origin.item in range(len(names)) else ""
         return re.sub(r"\.|->", "%", name) if FORTRAN_FILE.search(place.file.name) else name
 

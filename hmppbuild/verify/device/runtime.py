@@ -1,5 +1,6 @@
 """Builds the emulated device, and gives the flags that put a program on it."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -8,8 +9,6 @@ from hmppbuild.profile.native import built
 
 LOG_VARIABLE = "HMPP_DEVICE_LOG"
 """Names the folder in which each process writes its faults and counts."""
-ORDERED = {"HMPP_DEVICE_ORDERED": "1"}
-"""Takes all `nowait` tasks to have `depend`, which gfortran 12 drops from a combined construct."""
 SETTINGS = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_DEFAULT_DEVICE": "0"} | {
     "ACC_DEVICE_TYPE": "nvidia",
     "ACC_DEVICE_NUM": "0",
@@ -22,6 +21,11 @@ _SOURCES = Path(__file__).with_name("native")
 # libgomp opens its plugins by name, and finds this one already loaded.
 _NAME = "libgomp-plugin-nvptx.so.1"
 _WRAPPER = "__wrap_"
+
+
+def independent(addresses: Iterable[int]) -> dict[str, str]:
+    """Settings by which each kernel but those launched there may have lost a `depend` clause."""
+    return {"HMPP_DEVICE_INDEPENDENT": f",{''.join(f'{each},' for each in sorted(addresses))}"}
 
 
 def compile_flags(*, checked: bool) -> list[str]:

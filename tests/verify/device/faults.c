@@ -176,6 +176,23 @@ static void unordered_kernels(double *a, double *b) {
   sink += b[1];
 }
 
+static void overwritten_on_the_stack(void) {
+  double local[N] = {1};
+#pragma omp target data map(alloc: local)
+#pragma acc data create(local)
+  {
+#pragma omp target update to(local) nowait
+#pragma acc update device(local) async(1)
+    if (sound) {
+#pragma omp taskwait
+#pragma acc wait
+    }
+    *(volatile double *)local = 2; // missing-wait local
+#pragma omp taskwait
+#pragma acc wait
+  }
+}
+
 static void partly_present(double *a) {
 #pragma omp target enter data map(to: a[0:N - !sound])
 #pragma acc enter data copyin(a[0:N - !sound])
@@ -212,6 +229,7 @@ int main(int count, char **words) {
     globals();
     no_wait(ones());
     unordered_kernels(ones(), ones());
+    overwritten_on_the_stack();
   }
   if (sound || fatal == 1) partly_present(ones());
   if (sound || fatal == 2) not_present(ones());

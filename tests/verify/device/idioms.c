@@ -110,7 +110,28 @@ static void routines(void) {
   probe(b + 1);
 }
 
+/* Input gives the host's copy the values that it had, and those are no stale ones. */
+static void read_again(void) {
+  double pair[2] = {1, 2};
+  short count[1] = {3};
+#pragma omp target map(to: pair, count)
+#pragma acc serial copyin(pair, count)
+  pair[1] = count[0] = 9;
+  sscanf("1 x% 7 2 3", "%lf %*[^]%]%% %*d %20lg %hd", pair, pair + 1, count);
+  printf("input %g %d\n", pair[1], count[0]);
+}
+
+/* A rank chooses its GPU, of any maker. */
+static void choose(void) {
+#ifdef _OPENACC
+  acc_set_device_num(3, acc_device_radeon);
+  acc_init(acc_device_nvidia);
+#endif
+}
+
 int main(void) {
+  choose();
+  read_again();
   row_pointers();
   swaps();
   large_global();

@@ -46,6 +46,13 @@ def test_planted_faults_are_found_and_their_twins_pass(tmp_path, name, model):
         assert set(program.run(0, fatal).faults) == marked(HERE / name, model, fatal)
 
 
+def test_tasks_are_ordered_by_what_they_name_and_by_their_teams_waits(tmp_path):
+    program = device.build(tmp_path, [HERE / "tasks.c"], "openmp-target")
+    sound = program.run(1)
+    assert (sound.faults, sound.output) == ([], host_output(HERE / "tasks.c", tmp_path, "1"))
+    assert set(program.run(0).faults) == marked(HERE / "tasks.c", "openmp-target")
+
+
 @pytest.mark.parametrize("checked", [True, False])
 @pytest.mark.parametrize("model", MODELS)
 def test_sound_idioms_give_the_hosts_results(tmp_path, model, checked):

@@ -19,6 +19,11 @@ static bool is_on_device_stack(uintptr_t address) {
   return address - runner.stack < runner.stack_size || address - kernel_stack < kernel_stack_size;
 }
 
+static inline void await_globals(uintptr_t address) {
+  if (address - globals_start < globals_span && !runner.side)
+    gate_pass();
+}
+
 /* On the host, a device address is taken as one, since MPI libraries accept it. */
 void check_range(const void *start, size_t size, bool writes, uintptr_t site) {
   uintptr_t address = (uintptr_t)start, stray;
@@ -33,6 +38,7 @@ void check_range(const void *start, size_t size, bool writes, uintptr_t site) {
     note_write(key, size);
   else
     note_read(key, size, site);
+  await_globals(address);
 }
 
 static inline __attribute__((always_inline)) void check(const void *start, size_t size,
@@ -53,7 +59,7 @@ static inline __attribute__((always_inline)) void check(const void *start, size_
     if (states == ones * OWN || (!writes && states == ones * SHARED) || (!states && !runner.side)) {
       if (work_is_queued && cells)
         queue_access(runner.side ? kernel_queue : 0, key, size, writes, site);
-      return;
+      return await_globals(address);
     }
   }
   check_range(start, size, writes, site);
@@ -91,6 +97,7 @@ static void check_atomic(const void *start, size_t size, bool reads, bool writes
     note_read(key, size, site);
   if (writes)
     note_write(key, size);
+  await_globals((uintptr_t)start);
 }
 
 #define UPDATE(bits, name, builtin)                                                                \

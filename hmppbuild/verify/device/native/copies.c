@@ -78,11 +78,14 @@ static Mapping *mapping_of_copy(uintptr_t device, uintptr_t host, size_t size, O
 }
 
 /* Only the bytes that change are written, so that copying back a constant is no race. */
-static void check_order(int queue, uintptr_t to, uintptr_t from, size_t size, uintptr_t site) {
+static void check_order(int queue, uintptr_t to, uintptr_t from, size_t size, uintptr_t site,
+                        bool is_mapped) {
   if (!work_is_queued)
     return;
-  /* Drivers take small and temporary values as soon as the copy is queued. */
-  bool is_staged = !(from & ON_DEVICE) && (size <= LARGEST_STAGED || is_on_host_stack(from));
+  /* Drivers take small and temporary values as soon as the copy is queued. Of the stack's, only
+   * those that are mapped are the program's own arrays. */
+  bool is_staged =
+      !(from & ON_DEVICE) && (size <= LARGEST_STAGED || (!is_mapped && is_on_host_stack(from)));
   if (!is_staged)
     queue_access(queue, from, size, false, site);
   const uint8_t *old = value_of(to), *new = value_of(from);
@@ -132,7 +135,7 @@ static void copy(uintptr_t to, uintptr_t from, size_t size, int queue) {
     tally_of((Origin){at.site, NO_ITEM}, (Origin){0, NO_ITEM})->argument_bytes += size;
   }
   if (checking && is_data)
-    check_order(queue, to, from, size, at.site);
+    check_order(queue, to, from, size, at.site, mapping);
   if (checking && mapping) {
     note_copy(to, from, size);
   } else if (checking && (is_data || role == PRIVATE_COPY)) {

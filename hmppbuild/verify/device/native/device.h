@@ -134,11 +134,17 @@ static inline uintptr_t other_side(const Mapping *mapping, uintptr_t key) {
 }
 
 /* globals.c: variables that are declared for the device. */
+extern uintptr_t globals_start, globals_span; /* They all lie within this. */
 int globals_load(void *table);
 void globals_trade(void);
 void globals_sweep(bool on_device);
 bool is_linked_global(uintptr_t address);
 uint8_t *value_of(uintptr_t key);
+
+/* gate.c */
+void gate_pass(void);
+void gate_close(void);
+void gate_open(void);
 
 /* coherence.c: the rules that keep the shadow. */
 void note_read(uintptr_t key, size_t size, uintptr_t site);
@@ -148,17 +154,25 @@ void note_copy(uintptr_t to, uintptr_t from, size_t size);
 void note_unmapping(const Mapping *);
 void sweep(Mapping *, bool on_device);
 
-/* queues.c: asynchronous work. Queue 0 is the host. */
+/* queues.c: asynchronous work. Queue 0 is the host, and the next few are for OpenMP's tasks. */
+enum { TASK_QUEUES = 32 };
+typedef uint64_t QueueSet;
+#define TASKS (((QueueSet)2 << TASK_QUEUES) - 2)
 extern bool work_is_queued;
 int queue_new(void);
-int queue_of_task(bool has_dependences);
 void queue_begin(int queue);
 void queue_follow(int later, int earlier);
-void queues_finish(void);
+void queues_finish(QueueSet);
 void queue_access(int queue, uintptr_t key, size_t size, bool writes, uintptr_t site);
 void queue_hold(int queue, uintptr_t host, const void *data, size_t size);
 void queues_deliver(uintptr_t host, size_t size);
 bool queues_hold(uintptr_t host, size_t size);
+
+/* tasks.c */
+int task_begin(uintptr_t site, bool launches, unsigned *flags, void **depend);
+
+/* crashes.c */
+void crashes_watch(void);
 
 /* kernels.c */
 typedef struct {
@@ -199,4 +213,6 @@ typedef struct {
 Tally *tally_of(Origin at, Origin array);
 bool is_reported(const char *fault, uintptr_t site);
 void report(const char *fault, uintptr_t site, bool writes, Origin array);
+void remark(const char *kind, uintptr_t site);
+void write_remark(const char *kind, uintptr_t site);
 void log_start(void);

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <stdarg.h>
 
 enum {
@@ -12,7 +13,7 @@ enum {
   MAP_FIRSTPRIVATE_INT = 0x0d, MAP_ZERO_LENGTH = 0x0f, MAP_ALWAYS = 0x10, MAP_SPECIAL = 0x0c,
   MAP_IMPLICIT = 0x60, MAP_FORCE = 0x80, MAP_PRESENT = 0x40, MAP_FORCE_DETACH = 0xd1,
 };
-enum { TARGET_NOWAIT = 1, TASK_DEPENDS = 8, LAUNCH_DIM = 1, LAUNCH_ASYNC = 2, LAUNCH_WAIT = 3 };
+enum { LAUNCH_DIM = 1, LAUNCH_ASYNC = 2, LAUNCH_WAIT = 3 };
 enum { HOST_FALLBACK = -2, ACC_DEVICE_NOT_HOST = 4, ACC_DEVICE_NVIDIA = 5, MOST_EXTRAS = 48 };
 
 #define ITEMS size_t count, void **hosts, size_t *sizes, unsigned short *kinds
@@ -32,12 +33,13 @@ void GOACC_parallel_keyed(int, void (*)(void *), ITEMS, ...);
 void GOACC_data_start(int, ITEMS);
 void GOACC_data_end(void);
 void GOACC_declare(int, ITEMS);
-int omp_get_level(void);
 int omp_get_initial_device(void);
 int acc_on_device(int);
 
 PER_THREAD Directive *directive;
 PER_THREAD uintptr_t *probe;
+/* One construct at a time, so that none finds the mappings that another has only for itself. */
+static pthread_mutex_t constructs = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 /* The open data regions of this thread, whose ends copy what their starts name. */
 static PER_THREAD struct Region {
   Directive start;
@@ -79,6 +81,7 @@ uintptr_t current_site(void) {
  * for. A large one leaves a gap after each, at least as long as the item. */
 static void begin(Directive *construct, unsigned short *spaced) {
   size_t largest = 4096;
+  pthread_mutex_lock(&constructs);
   lock_tables();
   for (size_t i = 0; i < construct->count; i++) {
     ItemRole role = role_of(construct, i);
@@ -97,6 +100,7 @@ static void begin(Directive *construct, unsigned short *spaced) {
 static void end(void) {
   blocks_settle();
   directive = NULL;
+  pthread_mutex_unlock(&constructs);
 }
 
 /* An update that our plugin does not carry out tells where libgomp has put an item. */
@@ -133,6 +137,7 @@ static void close_region(void (*close)(void)) {
   if (!closed)
     return close();
   region = closed->outer;
+  pthread_mutex_lock(&constructs);
   directive = &closed->start;
   close();
   end();
@@ -181,26 +186,18 @@ static void refuse_partial_update(void) {
   }
 }
 
-/* In a parallel region a task may end at any barrier, so there it counts as done at once. */
-static void schedule(unsigned flags, void **depend) {
-  if (flags & TARGET_NOWAIT && !omp_get_level())
-    directive->queue = queue_of_task(depend);
-  else if (depend)
-    queues_finish();
-}
-
 EXPORTED void __wrap_GOMP_target_ext(int device, void (*kernel)(void *), ITEMS, unsigned flags,
                                      void **depend, void **options) {
   if (runner.side || device == HOST_FALLBACK) {
-    if (depend)
-      queues_finish();
+    if (depend && !runner.side)
+      queues_finish(TASKS);
     return GOMP_target_ext(device, kernel, count, hosts, sizes, kinds, flags, depend, options);
   }
+  int queue = task_begin(CALLER, true, &flags, depend);
   BEGIN;
   construct.launches = true;
-  schedule(flags, depend);
-  GOMP_target_ext(device, kernel, count, hosts, sizes, spaced, flags & ~TARGET_NOWAIT, depend,
-                  options);
+  construct.queue = queue;
+  GOMP_target_ext(device, kernel, count, hosts, sizes, spaced, flags, NULL, options);
   end();
 }
 
@@ -216,28 +213,15 @@ EXPORTED void __wrap_GOMP_target_end_data(void) { close_region(GOMP_target_end_d
 
 #define OPENMP_DATA(name)                                                                          \
   EXPORTED void __wrap_##name(int device, ITEMS, unsigned flags, void **depend) {                  \
+    int queue = task_begin(CALLER, false, &flags, depend);                                         \
     BEGIN;                                                                                         \
-    schedule(flags, depend);                                                                       \
-    name(device, count, hosts, sizes, spaced, flags & ~TARGET_NOWAIT, depend);                     \
+    construct.queue = queue;                                                                       \
+    name(device, count, hosts, sizes, spaced, flags, NULL);                                        \
     learn_mappings();                                                                              \
     end();                                                                                         \
   }
 
 OPENMP_DATA(GOMP_target_update_ext) OPENMP_DATA(GOMP_target_enter_exit_data)
-
-/* Each of these passes on more arguments than it may have, which is harmless. */
-#define OPENMP_WAIT(name, condition)                                                               \
-  void name(long, long, long, long, long, long, long, long, long, long);                           \
-  EXPORTED void __wrap_##name(long a, long b, long c, long d, long e, long f, long g, long h,      \
-                              long i, long j) {                                                    \
-    if (!runner.side && (condition))                                                               \
-      queues_finish();                                                                             \
-    name(a, b, c, d, e, f, g, h, i, j);                                                            \
-  }
-
-OPENMP_WAIT(GOMP_taskwait, true) OPENMP_WAIT(GOMP_taskwait_depend, true)
-OPENMP_WAIT(GOMP_taskgroup_end, true) OPENMP_WAIT(GOMP_barrier, true)
-OPENMP_WAIT(GOMP_task, g & TASK_DEPENDS)
 
 EXPORTED void __wrap_GOACC_parallel_keyed(int flags, void (*kernel)(void *), ITEMS, ...) {
   unsigned extras[MOST_EXTRAS] = {0}, at = 0;

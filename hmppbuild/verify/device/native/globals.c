@@ -21,6 +21,7 @@ typedef struct {
 
 void GOMP_offload_register_ver(unsigned version, const void *table, int type, const void *data);
 
+uintptr_t globals_start, globals_span;
 static TableEntry *entries;
 static size_t entry_count;
 /* The values of these are the second buffers. Constants have none. */
@@ -48,6 +49,9 @@ static void add_variable(const struct dl_phdr_info *module, TableEntry entry) {
     return;
   entries = allocated(realloc(entries, (entry_count + 1) * sizeof *entries));
   entries[entry_count++] = entry;
+  uintptr_t end = MAX(globals_start + globals_span, start + size);
+  globals_start = globals_span ? MIN(globals_start, start) : start;
+  globals_span = end - globals_start;
   if (entry.size & LINK_BIT) {
     ranges_add(&linked, start, start + size, NULL);
   } else if (is_constant(module, start)) {

@@ -86,6 +86,7 @@ static void sweep_items(void **arguments, bool on_device) {
 
 void launch(void (*kernel)(void *), void **arguments, void **options, int queue) {
   lock_device();
+  gate_close();
   lock_tables();
   for (size_t i = 0; directive && i < directive->count; i++)
     if (role_of(directive, i) <= DESCRIPTOR && arguments[i])
@@ -105,6 +106,7 @@ void launch(void (*kernel)(void *), void **arguments, void **options, int queue)
   if (checking)
     sweep_items(arguments, true);
   unlock_tables();
+  gate_open();
   unlock_device();
 }
 

@@ -34,12 +34,6 @@ EXPORTED size_t __wrap_fwrite(const void *from, size_t size, size_t count, FILE 
   return fwrite(from, size, count, file);
 }
 
-EXPORTED size_t __wrap_fread(void *to, size_t size, size_t count, FILE *file) {
-  count = fread(to, size, count, file);
-  check_range(to, size * count, true, CALLER);
-  return count;
-}
-
 /* gfortran's array descriptor, as it has been since GCC 8. */
 typedef struct {
   char *base;

@@ -38,7 +38,11 @@ void log_start(void) {
     fprintf(stderr, "hmppbuild: the emulated device cannot write in %s: %m\n", folder);
     _Exit(EXIT_FAILURE);
   }
+  /* A crash is logged while the allocator may be broken. */
+  static char buffer[BUFSIZ];
+  setvbuf(file, buffer, _IOFBF, sizeof buffer);
   owner = getpid();
+  crashes_watch();
 }
 
 static void flush(void) {
@@ -91,15 +95,41 @@ bool is_reported(const char *fault, uintptr_t site) {
   return fault_count >= MOST_FAULTS || reported[slot_of(fault, site)].fault;
 }
 
+/* Returns whether it is new. */
+static bool remember(const char *fault, uintptr_t site) {
+  if (is_reported(fault, site))
+    return false;
+  size_t slot = slot_of(fault, site);
+  reported[slot].site = site;
+  __atomic_store_n(&reported[slot].fault, fault, __ATOMIC_RELEASE);
+  fault_count++;
+  return true;
+}
+
+void write_remark(const char *kind, uintptr_t site) {
+  if (!file)
+    return;
+  flockfile(file);
+  fprintf(file, "{\"type\":\"remark\",\"kind\":\"%s\"", kind);
+  write_origin("at", (Origin){site, NO_ITEM});
+  fputs("}\n", file);
+  flush();
+  funlockfile(file);
+}
+
+/* Says once for each place what is no fault, but bears on what the run proves. */
+void remark(const char *kind, uintptr_t site) {
+  lock_tables();
+  log_start();
+  if (remember(kind, site))
+    write_remark(kind, site);
+  unlock_tables();
+}
+
 void report(const char *fault, uintptr_t site, bool writes, Origin array) {
   lock_tables();
   log_start();
-  if (!is_reported(fault, site)) {
-    size_t slot = slot_of(fault, site);
-    reported[slot].site = site;
-    __atomic_store_n(&reported[slot].fault, fault, __ATOMIC_RELEASE);
-    fault_count++;
-  }
+  remember(fault, site);
   if (file) {
     fprintf(file, "{\"type\":\"fault\",\"kind\":\"%s\",\"writes\":%s", fault,
             writes ? "true" : "false");

@@ -6,7 +6,7 @@
  */
 #include "device.h"
 
-enum { QUEUE_BITS = 7, QUEUES = 1 << QUEUE_BITS, TASK_QUEUES = 32 };
+enum { QUEUE_BITS = 7, QUEUES = 1 << QUEUE_BITS };
 enum { LAST_STEP = (1 << (32 - QUEUE_BITS)) - 1 };
 
 typedef struct Delivery {
@@ -22,14 +22,10 @@ static Ranges deliveries;
 
 /* Once the numbers run out, queues share the last one, and so seem ordered. */
 int queue_new(void) {
-  static int newest = TASK_QUEUES + 1;
+  static int newest = TASK_QUEUES;
+  if (newest == QUEUES - 1)
+    remark("shared-queues", current_site());
   return newest < QUEUES - 1 ? ++newest : newest;
-}
-
-/* For an OpenMP `nowait`. Tasks with `depend` count as ordered, whatever it names. */
-int queue_of_task(bool has_dependences) {
-  static unsigned turn;
-  return has_dependences || getenv("HMPP_DEVICE_ORDERED") ? 1 : 2 + turn++ % TASK_QUEUES;
 }
 
 static void deliver(Range *found) {
@@ -64,10 +60,14 @@ void queue_begin(int queue) {
   work_is_queued = true;
 }
 
-void queues_finish(void) {
-  for (int queue = 1; work_is_queued && queue <= TASK_QUEUES + 1; queue++)
-    if (clocks[0][queue] < clocks[queue][queue])
+void queues_finish(QueueSet queues) {
+  if (!queues || !arena)
+    return;
+  lock_tables();
+  for (int queue = 1; work_is_queued && queue <= TASK_QUEUES; queue++)
+    if (queues >> queue & 1 && clocks[0][queue] < clocks[queue][queue])
       queue_follow(0, queue);
+  unlock_tables();
 }
 
 static bool is_unordered(uint32_t ticket, int queue) {
