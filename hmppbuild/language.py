@@ -28,6 +28,16 @@ class Language(Enum):
         return self is Language.C
 
     @property
+    def retypes_storage(self) -> bool:
+        """Allocated storage takes the type of whatever is written to it."""
+        return self is Language.C
+
+    @property
+    def privatises_inner_indices(self) -> bool:
+        """Under OpenMP and OpenACC, the index of each loop in a construct is private unasked."""
+        return self is Language.FORTRAN
+
+    @property
     def short_circuits(self) -> bool:
         """A choice evaluates only the arm that it takes. Fortran's `merge` evaluates both."""
         return self is Language.C

@@ -119,7 +119,7 @@ def _executed(
     definition: Definition, callees: Callees, in_full: bool, looping: set[str]
 ) -> JudgedFunction:
     function = definition.function
-    if not (in_full or function.directives) and definition.unit.language is ir.Language.C:
+    if not (in_full or function.directives) and definition.unit.language.has_pointer_arithmetic:
         prospects = InliningHeuristic(function, partial(callees.describe, definition.unit_id))
         execution = _within_limit(partial(execute, definition, callees, prospects=prospects))
         if prospects.are_confirmed_by(execution.trace):

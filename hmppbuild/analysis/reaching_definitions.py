@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import takewhile
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Callees, Definition
@@ -102,28 +101,6 @@ class ReachingDefinitions:
     def leads_to(self, earlier: int, later: int) -> bool:
         """Whether one statement stands before another, in the same block or in one around it."""
         return earlier == ENTRY or earlier < later < self._reaches[earlier]
-
-    def sees(self, variable: ir.Variable, at: int) -> bool:
-        """Whether a variable's name certainly means that variable at a position."""
-        homonyms = [each for each in self.variables if each.name == variable.name]
-        if variable.storage is ir.Storage.TEMPORARY:
-            return False
-        if any(each != variable and self._is_in_scope(each, at) for each in homonyms):
-            return False
-        return self._is_in_scope(variable, at) if variable in homonyms else self._inherits(variable)
-
-    def _is_in_scope(self, variable: ir.Variable, at: int) -> bool:
-        return self.leads_to(self.declarations.get(variable, ENTRY), at)
-
-    def _inherits(self, variable: ir.Variable) -> bool:
-        """Whether one that the function does not mention is its file's, module's or host's."""
-        unit, function = self.definition.unit, self.function
-        if unit.language is ir.Language.C:
-            earlier = takewhile(lambda each: each.key != function.key, unit.functions)
-            at_file_scope = variable.key in (variable.name, f"{unit.source}:{variable.name}")
-            return at_file_scope and any(variable in mentioned_in(each.body) for each in earlier)
-        scope = variable.key.removesuffix(variable.name).rstrip("_:")
-        return bool(scope) and any(f"{scope}{joint}" in function.key for joint in ("_", "::"))
 
     @cached_property
     def _writes(self) -> dict[ir.Variable, list[tuple[int, ir.Place]]]:

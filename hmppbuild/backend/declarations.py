@@ -7,11 +7,12 @@ from dataclasses import replace
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.backend.c import CFile
+from hmppbuild.backend.lines import Line, LineKind
 from hmppbuild.backend.printer import code
 from hmppbuild.backend.rewriter import Change, Layer, Rewriter, Wrap
 from hmppbuild.backend.targets import target_of
 from hmppbuild.transform.model import PortModel
-from hmppbuild.transform.plan import PlannedKernel
+from hmppbuild.transform.plan import PlannedKernel, Saved
 from hmppbuild.transform.refusal import Refusal
 
 
@@ -36,6 +37,15 @@ def declarations_for(rewriter: Rewriter, kernel: PlannedKernel) -> Iterator[Chan
         else:
             span = static.last_declaration
             yield rewriter.after_lines(each.unit_id, span, (span or static.span).file, lines)
+
+
+def save_statement(rewriter: Rewriter, saved: Saved) -> Wrap:
+    """Raises `Refusal`."""
+    reason = Line(LineKind.COMMENT, "Saved anyway, but gfortran would put them on the stack.")
+    names = ", ".join(variable.name for variable in saved.variables)
+    wrap = rewriter.declare(saved.main, [reason, code(f"save :: {names}")])
+    rewriter.check([wrap])
+    return wrap
 
 
 def _announcement(rewriter: Rewriter, user: Definition, name: str) -> Iterator[Wrap]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.backend.data_directives import DataDirectives
-from hmppbuild.backend.declarations import declarations_for
+from hmppbuild.backend.declarations import declarations_for, save_statement
 from hmppbuild.backend.files import in_macro
 from hmppbuild.backend.fortran import FortranFile
 from hmppbuild.backend.kernel import KernelWriter
@@ -19,7 +20,7 @@ from hmppbuild.transform.data_region.launches import point_of
 from hmppbuild.transform.data_region.model import DataPlan, DataRegion, Update
 from hmppbuild.transform.data_region.naming import array_locations
 from hmppbuild.transform.model import Note, Patch, PortModel
-from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal
+from hmppbuild.transform.plan import OffloadPlan, PlannedKernel, Removal, Saved
 from hmppbuild.transform.program import HMPP_MODELS
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.summary import residences
@@ -51,6 +52,10 @@ class PatchWriter:
             member = self._membership(kernel, plan.data) if plan.model is PortModel.HMPP else None
             rewriter.add(declarations_for(rewriter, kernel))
             rewriter.add(KernelWriter(rewriter, kernel).changes(plan.resident, member))
+        for saved in plan.saved:
+            # Where a kernel depends on it, `check` has shown that it can be written.
+            with suppress(Refusal):
+                rewriter.add([save_statement(rewriter, saved)])
         for removal in plan.removals:
             if any(starts_within(removal.directive.span, each.span) for each in plan.deletions):
                 continue
@@ -125,6 +130,8 @@ class PatchWriter:
             updated = KernelWriter(rewriter, kernel).changes(dict(kernel.globals_used))
             removed = [change for each in kernel.removals for change in self._removed(each)]
             rewriter.check([*declarations_for(rewriter, kernel), *updated, *removed])
+            if kernel.saved:
+                save_statement(rewriter, Saved(kernel.function.definition, kernel.saved))
 
     def can_collapse(self, definition: Definition, outer: ir.Loop, inner: ir.Loop) -> bool:
         layout = definition.function.layout

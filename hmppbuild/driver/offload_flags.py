@@ -41,7 +41,7 @@ def flag_advice(
             found.append(f"We know no flags with which {users} builds this; see its manual.")
         if family == GCC and has_fortran:
             found.append(
-                "gfortran then keeps local arrays on the stack; large ones need `ulimit -s`."
+                "gfortran then keeps procedures' arrays on the stack; large ones need `ulimit -s`."
             )
         if family == GCC and memory is Memory.UNIFIED:
             found.append(

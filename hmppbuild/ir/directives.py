@@ -154,6 +154,14 @@ class Directive:
         """Tell whether a span starts in what it governs."""
         return self.governs is not None and starts_within(span, self.governs)
 
+    def encloses(self, other: "Directive") -> bool:
+        """Tell whether another stands in what it governs, or between it and that code."""
+        if self.governs and self.subject in (Subject.LOOP, Subject.BLOCK, Subject.STATEMENT):
+            is_between = self.span.line < other.span.line < self.governs.line
+            if is_between and other.span.file == self.span.file:
+                return True
+        return self.holds(other.span)
+
     @property
     def offloads(self) -> bool:
         """It starts code on a device."""

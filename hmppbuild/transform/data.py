@@ -7,6 +7,7 @@ from itertools import combinations
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.memory_objects import any_overlap
+from hmppbuild.analysis.ipa.partial_views import has_gaps
 from hmppbuild.analysis.ipa.row_tables import is_filled, rows_of
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import ArrayFootprint, Direction, Extent, Footprint
@@ -48,6 +49,7 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
     if footprint.obstacles:
         raise Refusal(footprint.obstacles[0], _remedy(site, footprint))
     assumes = [*dict.fromkeys(each for a in moved for each in a.assumes), *_overlaps(site, moved)]
+    assumes += dict.fromkeys(each for array in moved for each in _contiguity(site, array))
     site.check_assumed("its data clauses need", assumes)
     holders = {place for array in moved for place in array.parents}
     clauses = [_clause(site, kernel, a, a.place in holders) for a in moved if not a.hidden]
@@ -231,6 +233,21 @@ def _overlaps(site: LoopSite, arrays: Sequence[ArrayFootprint]) -> Iterator[str]
                 f"the parts of one array that {place_of(call.span)} passes for `{one.name}` and "
                 f"`{other.name}` are the same, or do not overlap or interleave"
             )
+
+
+def _contiguity(site: LoopSite, array: ArrayFootprint) -> Iterator[str]:
+    """A data clause takes only contiguous storage. gfortran would map beyond the array's end."""
+    if site.model is PortModel.HMPP or not is_strided(array.variable):
+        return
+    for point, section in site.job.whole.views.sections_behind(site.definition.id, array.variable):
+        where = place_of(site.job.study.order.statement(point).span)
+        if has_gaps(section, surely=True):
+            raise Refusal(
+                f"`{array.name}` may be the section with gaps that {where} takes, and a data "
+                "clause needs contiguous storage",
+                "Declare the dummy argument `contiguous`, or work on the whole array.",
+            )
+        yield f"the section that {where} takes for `{array.name}` has no gaps"
 
 
 def _members(place: ir.Place) -> list[ir.Member]:

@@ -14,6 +14,7 @@ from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import ArrayFootprint, Direction
+from hmppbuild.ir.arithmetic import plain_number
 from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import statements_in, variables_in
 from hmppbuild.transform.model import PortModel
@@ -67,7 +68,8 @@ def existing_port(study: ProgramQueries, whole: Whole, model: PortModel) -> Exis
         or any(callee.startswith(_RUNTIME) for callee in callees)
     ):
         return ExistingPort()
-    adopted = [each and _adopted(study, model, each) for each in kernels]
+    mapped = {name for each in data for c in each.directive.clauses for name in c.variables}
+    adopted = [each and _adopted(study, model, each, mapped) for each in kernels]
     if not all(adopted):
         return ExistingPort()
     return ExistingPort(tuple(filter(None, adopted)), data, tuple(_deletions(study, data)))
@@ -93,7 +95,9 @@ def _kernel(study: ProgramQueries, at: Removal) -> _Kernel | None:
     return next((_Kernel(function, loop, at.directive) for loop in loops), None)
 
 
-def _adopted(study: ProgramQueries, model: PortModel, kernel: _Kernel) -> PlannedKernel | None:
+def _adopted(
+    study: ProgramQueries, model: PortModel, kernel: _Kernel, mapped: set[str]
+) -> PlannedKernel | None:
     footprint = footprint_of(kernel.function, kernel.loop, study)
     private = {
         name
@@ -106,6 +110,10 @@ def _adopted(study: ProgramQueries, model: PortModel, kernel: _Kernel) -> Planne
         if not each.variable.constant and each.variable.name not in private
     ]
     if footprint.gaps or not all(_is_moved(each, kernel) for each in arrays):
+        return None
+    # A scalar that a data directive maps is shared with the kernel, and would become its own.
+    scalars = {each.variable.name for each in footprint.scalars}
+    if not scalars.isdisjoint(mapped):
         return None
     holders = {place for array in arrays for place in array.parents}
     clauses = tuple(
@@ -124,16 +132,26 @@ def _is_moved(array: ArrayFootprint, kernel: _Kernel) -> bool:
         for name in names_in((kernel.loop.loop,))
         if name.variable == array.variable
     }
-    ways = [
-        _COPIES.get(
-            clause.modifiers[-1] if clause.modifiers else clause.name.replace("map", "copy")
-        )
+    items = [
+        (clause, argument)
         for clause in kernel.directive.clauses_named(*_DATA_CLAUSES)
-        if spelt & {name.lower() for name in clause.variables}
+        for argument in clause.arguments
+        if argument.variable.lower() in spelt
     ]
-    if array.hidden or not ways:
+    if array.hidden or not items:
         return not (array.hidden or isinstance(array.place.type, ir.PointerType))
-    return all(way in (Direction.INOUT, array.direction) for way in ways)
+    words = (c.modifiers[-1] if c.modifiers else c.name.replace("map", "copy") for c, _ in items)
+    return all(_COPIES.get(word) in (Direction.INOUT, array.direction) for word in words) and all(
+        _has_storage(argument, array) for _, argument in items
+    )
+
+
+def _has_storage(item: ir.Argument, array: ArrayFootprint) -> bool:
+    """A bare C pointer or an empty section only looks up what something else has mapped."""
+    if not item.sections:
+        return not isinstance(array.place.type, ir.PointerType)
+    counts = (each.count for each in item.section.ranges) if item.section else ()
+    return not any(plain_number(count) == 0 for count in counts if count)
 
 
 def _deletions(study: ProgramQueries, data: tuple[Removal, ...]) -> Iterator[Deletion]:

@@ -11,7 +11,8 @@ from hmppbuild.transform.data import with_data
 from hmppbuild.transform.device_globals import globals_of
 from hmppbuild.transform.device_routines import with_routines
 from hmppbuild.transform.grid import grid_of
-from hmppbuild.transform.host_openmp import as_declared, is_trusted, removals_for
+from hmppbuild.transform.host_association import outside_frame
+from hmppbuild.transform.host_openmp import removals_for
 from hmppbuild.transform.lanes import with_lanes
 from hmppbuild.transform.legality.canonical_form import check_canonical
 from hmppbuild.transform.legality.nesting import (
@@ -23,6 +24,7 @@ from hmppbuild.transform.plan import PlannedKernel, Removal
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.sharing import privatise
 from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.trusted_loops import as_declared, is_trusted
 from hmppbuild.transform.work_arrays import with_slices
 
 _AUTHORS_WORD = "its iterations are independent, as the OpenMP directive that stood here said"
@@ -38,7 +40,7 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
         e.reaches_globals and not e.fatal for e in site.loop.record.events
     ):
         is_proved = site.loop.judgement.verdict is Verdict.PARALLEL
-        site, assumed = as_declared(site), () if is_proved else (_AUTHORS_WORD,)
+        site, assumed = as_declared(site, removals), () if is_proved else (_AUTHORS_WORD,)
     _check_verdict(site)
     _check_synchronisation(site, removals)
     loop = site.loop
@@ -62,7 +64,7 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
         return kernel
     kernel = with_slices(site, with_routines(site, kernel))
     kernel = replace(kernel, globals=tuple(globals_of(site)))
-    return with_data(site, with_lanes(site, kernel))
+    return outside_frame(site, with_data(site, with_lanes(site, kernel)))
 
 
 def is_accepted(site: LoopSite) -> bool:

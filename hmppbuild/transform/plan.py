@@ -171,6 +171,13 @@ class Deletion(NamedTuple):
     span: ir.Span
 
 
+class Saved(NamedTuple):
+    """Variables of a Fortran main program that are to be declared SAVE, to stay off the stack."""
+
+    main: Definition
+    variables: tuple[ir.Variable, ...]
+
+
 class InnerLoop(NamedTuple):
     """A loop in the body of a grid, whose iterations go to the threads of one block."""
 
@@ -224,6 +231,8 @@ class PlannedKernel:
     """The uses of `assert` that are taken out, as a device cannot run them."""
     removals: tuple[Removal, ...] = ()
     """The user's directives for the host's threads that it stands in for."""
+    saved: tuple[ir.Variable, ...] = ()
+    """Those of its main program's variables that it needs in static storage."""
 
     @property
     def statements(self) -> ir.Block:
@@ -256,6 +265,7 @@ class OffloadPlan:
     remarks: tuple[Note, ...] = ()
     data: DataPlan = field(default_factory=DataPlan)
     deletions: tuple[Deletion, ...] = ()
+    saved: tuple[Saved, ...] = ()
 
     @property
     def kernels(self) -> list[PlannedKernel]:

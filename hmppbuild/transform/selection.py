@@ -22,6 +22,7 @@ from hmppbuild.transform.data_region.launches import (
     time_loops_over,
 )
 from hmppbuild.transform.data_region.model import Launch
+from hmppbuild.transform.host_association import saved_variables
 from hmppbuild.transform.kernel import is_accepted, kernel_of
 from hmppbuild.transform.legality.nesting import AlreadyHasDirective, place_of
 from hmppbuild.transform.model import Note, PortModel, Wanted
@@ -81,7 +82,8 @@ def _plan_of(job: PatchJob, selector: "_Selector", nests: tuple[PlannedNest, ...
     notes = list(notes_on(selector.refused, kernels, {each.directive for each in removals}))
     refusals = tuple(note for note, is_remark in notes if not is_remark)
     remarks = (*selector.remarks, *(note for note, is_remark in notes if is_remark))
-    return OffloadPlan(job.model, nests, tuple(removals), refusals, remarks)
+    saved = tuple(saved_variables(job, kernels))
+    return OffloadPlan(job.model, nests, tuple(removals), refusals, remarks, saved=saved)
 
 
 class _Selector:

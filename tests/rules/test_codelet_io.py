@@ -4,11 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from hmppbuild import ir
-from hmppbuild.analysis.audit.data_clauses.clauses import arithmetic
 from tests.reports import Analysis
 
 FOLDER = Path(__file__).parent / "transfers"
@@ -35,10 +31,3 @@ def test_marks(analyses, program, function, severity, words):
     advice = analyses[program].advice(function, "codelet-io")
     assert [each["severity"] for each in advice] == [severity] * (severity != "quiet"), advice
     assert all(words in each["message"] for each in advice), advice
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.text("n01_+-*()/ .[]\0é\n", max_size=12))
-def test_odd_sections_are_passed_over(text):
-    value = arithmetic(text, {"n": ir.Integer(7, ir.INT)})
-    assert value is None or isinstance(value, ir.Integer | ir.Binary)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.transform.patching import DEVICE_MODELS, Project
-from tests.transform.test_ports import PORTS, ported, repeated_copies
+from tests.transform.test_ports import HAZARDS, PORTS, ported, repeated_copies
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "patch")
 
@@ -133,3 +133,33 @@ def test_a_patch_is_the_same_in_every_process(tmp_path):
     project = Project(tmp_path, "state.c").build()
     command = "hmppbuild", "patch", "--model=openacc", "--assume"
     assert len({project.run(*command, env={"PYTHONHASHSEED": seed}).stdout for seed in "123"}) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "region", "kernel"),
+    [
+        ("openacc", "acc data copy(flag)", "acc parallel loop copyin(b) copy(c[0:N])"),
+        (
+            "openmp-target",
+            "omp target data map(from: c[0:N])",
+            "omp target teams distribute parallel for map(c[:0]) map(flag)",
+        ),
+    ],
+)
+def test_a_data_region_that_a_kernel_relies_on_stays(tmp_path, model, region, kernel):
+    text = (HAZARDS / "half_ported.c").read_text()
+    source = {"half_ported.c": text.replace("REGION", region).replace("KERNEL", kernel)}
+    project = Project(tmp_path, HAZARDS / "half_ported.c").write(source).build()
+    outcome = project.patch(model, "--loop=half_ported.c:13")
+    assert b"+    #pragma" in outcome.diff
+    assert b"\n-" not in outcome.diff
+
+
+@pytest.mark.parametrize("model", DEVICE_MODELS)
+def test_a_threads_own_array_becomes_private_or_keeps_its_loop_on_the_host(tmp_path, model):
+    project = Project(tmp_path, HAZARDS / "own_work_arrays.c").build()
+    outcome = project.patch(model)
+    assert set(re.findall(rb"private\((\w+)\)", outcome.diff)) >= {b"local", b"declared"}
+    for name in ("passed", "allocated", "kept", "prepared"):
+        assert re.search(rf"thread('s| may have its) own `{name}`", outcome.notes), outcome.notes
+    assert ported(project, model).launches

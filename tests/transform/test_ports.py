@@ -118,9 +118,12 @@ def test_the_plan_names_the_arrays_that_the_patch_keeps(tmp_path, name):
     "name",
     [
         "callee_global.f90",
+        "exit_handler.c",
+        "gaps.f90",
         "global_as_argument.f90",
         "own_element.f90",
         "persistent_mpi.f90",
+        "shared_with_internal.f90",
         "static_alias.c",
     ],
 )
@@ -131,7 +134,13 @@ def test_a_hazard_for_devices_keeps_its_results(tmp_path, name, model):
 
 
 @pytest.mark.parametrize(
-    "name", ["own_element.f90", "large_reduction.f90", "strided_lastprivate.f90"]
+    "name",
+    [
+        "own_element.f90",
+        "large_reduction.f90",
+        "strided_lastprivate.f90",
+        "shared_with_internal.f90",
+    ],
 )
 def test_a_hazard_for_threads_keeps_its_results(tmp_path, name):
     project = Project(tmp_path, HAZARDS / name).build()

@@ -54,7 +54,7 @@ class DataSharing:
     def __init__(self, promise: DeclaredParallel, execution: Execution, reach: Reach) -> None:
         self._promise, self._reach = promise, reach
         self._definition = execution.definition
-        self._is_fortran = execution.definition.unit.language is ir.Language.FORTRAN
+        self._language = execution.definition.unit.language
         function, head = execution.definition.function, promise.head
         self._start = head.record.frame.start
         self._indices = _indices(self._associated())
@@ -84,13 +84,13 @@ class DataSharing:
             )
         if promise.orphaned:
             self._entered = 0
-        if self._is_fortran:
+        if self._language.privatises_inner_indices:
             self._indices |= _indices(head.walk())
         self._inner = [
             each
             for each in function.directives
             if promise.directive and each.model is promise.directive.model
-            if each.governs and promise.directive.holds(each.span)
+            if each.governs and promise.directive.encloses(each)
         ]
         self._inner_loops = [
             (loop, directive)
@@ -146,7 +146,7 @@ class DataSharing:
         while root.source:
             root = root.source.root
             if root.origin is RootKind.VARIABLE and root.variable:
-                is_copied = clause.name == "firstprivate" and not self._is_fortran
+                is_copied = clause.name == "firstprivate" and self._language.has_pointer_arithmetic
                 return not is_copied and names_variable(clause, root.variable)
         return False
 

@@ -15,19 +15,19 @@ def leading_variable(place: ir.Expression) -> ir.Variable | None:
 
 def per_thread(function: ir.Function) -> set[ir.Variable]:
     """The `threadprivate` and `_Thread_local` variables that it names."""
-    places = _marked(function, "the threadprivate ", "the thread-local ")
+    places = _marked(function, ir.OpaqueKind.THREAD_LOCAL)
     return set(filter(None, map(leading_variable, places)))
 
 
 def atomic_places(function: ir.Function) -> list[ir.Place]:
     """Those whose type is `_Atomic`."""
-    return _marked(function, "the atomic ")
+    return _marked(function, ir.OpaqueKind.ATOMIC)
 
 
-def _marked(function: ir.Function, *openings: str) -> list[ir.Place]:
+def _marked(function: ir.Function, kind: ir.OpaqueKind) -> list[ir.Place]:
     return [
         place
         for each in statements_in(function.body)
-        if isinstance(each, ir.Opaque) and each.what.startswith(openings)
+        if isinstance(each, ir.Opaque) and each.kind is kind
         for place in each.places
     ]

@@ -134,7 +134,8 @@ class CallRunner:
         if machine.aim is Mode.VERDICTS and own and (directed or not own[-1].ruled_out):
             return limits.FOLLOWED_STATEMENTS
         # Here only values are of use. In C those include pointers to the arrays that it fills.
-        return limits.FOLLOWED_FOR_VALUES if machine.in_c or not callee.has_loops else 0
+        gives_values = machine.language.has_pointer_arithmetic or not callee.has_loops
+        return limits.FOLLOWED_FOR_VALUES if gives_values else 0
 
     def _summary_serves(self, call: ir.Call, callee: Callee) -> bool:
         """A trial asks only what may be written, and no later call's arguments hang on reals."""

@@ -30,8 +30,8 @@ def record_copy(
     """The read stands for the write back too, which harms only what another iteration writes."""
     type_ = parameter.type
     needs_packing = isinstance(type_, ir.ArrayType) and not type_.strided
-    in_c = parameter.storage is not ir.Storage.REFERENCE
-    packing = _packing_of(place) if needs_packing or in_c else _Packing.CONTIGUOUS
+    is_pointer = parameter.storage is not ir.Storage.REFERENCE
+    packing = _packing_of(place) if needs_packing or is_pointer else _Packing.CONTIGUOUS
     if machine.trace and packing is not _Packing.CONTIGUOUS:
         machine.record(layout.elements(actual), False, place.span, place)
         if packing is _Packing.DEPENDS:

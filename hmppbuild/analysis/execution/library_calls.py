@@ -83,7 +83,7 @@ class LibraryCallRunner:
             argument.operand.type, ir.PointerType
         ):
             argument = argument.operand
-        if not (self._machine.in_c and isinstance(actual, ArrayView)):
+        if not (self._machine.language.has_pointer_arithmetic and isinstance(actual, ArrayView)):
             return actual
         if not isinstance(argument.type, ir.PointerType) or argument.type.target == ir.VOID:
             return actual

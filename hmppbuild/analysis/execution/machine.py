@@ -133,10 +133,6 @@ class Machine:
     def language(self) -> ir.Language:
         return self.activation.definition.unit.language
 
-    @property
-    def in_c(self) -> bool:
-        return self.language is ir.Language.C
-
     def run(self, block: ir.Block) -> None:
         self._steps += len(block)
         if self._steps > limits.EXECUTION_STEPS:

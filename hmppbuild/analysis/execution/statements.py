@@ -103,7 +103,7 @@ class _Executor:
                 value = Address(pointee, (), ir.VOID)
                 machine.memory.store(machine.state, cell, value)
             if (
-                machine.in_c
+                machine.language.has_pointer_arithmetic
                 and value is not None
                 and root.non_escaping
                 and parameter not in assigned

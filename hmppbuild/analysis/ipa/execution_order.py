@@ -183,6 +183,27 @@ class ExecutionOrder:
         return sorted({*self.points_to.unseen_calls, *handling})
 
     @cached_property
+    def handlers(self) -> frozenset[FunctionId]:
+        """What may run at exit or on a signal, when a device's runtime is gone or busy."""
+        points_to, found = self.points_to, list[FunctionId]()
+        for site, known in points_to.library_calls.items():
+            arguments = getattr(self.statement(site), "arguments", ())
+            positions = {each.registers for each in known}
+            for argument in (each for n, each in enumerate(arguments) if n in positions):
+                targets = points_to.targets(site.function, argument)
+                found += (f for target in targets for f in points_to.named(target.object.name))
+        # Nothing visible calls a function that an attribute makes a destructor.
+        marked = (f for f in points_to.entries if f[1] in points_to.graph.escaping)
+        found += (
+            f for f in marked if not (points_to.call_sites(f) or self.body(f).function.parameters)
+        )
+        return frozenset(closure(found, self._direct_callees))
+
+    def _direct_callees(self, function: FunctionId) -> Iterator[FunctionId]:
+        points = (ProgramPoint(function, position) for position in self._calls[function])
+        return (callee for point in points for callee in self.points_to.callees(point))
+
+    @cached_property
     def jumps_between_functions(self) -> bool:
         """Whether the program calls `longjmp` or the like, after which anything may run again."""
         known = (k for called in self.points_to.library_calls.values() for k in called)

@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from hmppbuild import ir
+from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
-from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ProgramPoint, any_overlap
+from hmppbuild.ir.walk import subexpressions
+
+_WHOLE = ir.Triplet(None, None, None)
 
 
 class PartialViews:
@@ -27,6 +31,36 @@ class PartialViews:
             ):
                 found.setdefault(location, []).append(point)
         return found
+
+    def sections_behind(
+        self, function: FunctionId, array: ir.Variable
+    ) -> Iterator[tuple[ProgramPoint, ir.Place]]:
+        """The sections that may have gaps, and that a dummy argument or a pointer may stand for."""
+        pending = [(function, array)]
+        for callee, variable in pending:
+            parameters = self._order.body(callee).function.parameters
+            if isinstance(variable.type, ir.PointerType):
+                yield from self._pointed_at(callee, variable)
+            elif variable in parameters and getattr(variable.type, "strided", False):
+                for site in self._points_to.call_sites(callee):
+                    arguments = getattr(self._order.statement(site), "arguments", ())
+                    given = dict(zip(parameters, arguments, strict=False)).get(variable)
+                    if isinstance(given, ir.AddressOf) and has_gaps(given.place):
+                        yield site, given.place
+                    elif isinstance(given, ir.AddressOf):
+                        name = next(p for p in subexpressions(given) if isinstance(p, ir.Name))
+                        step = site.function, name.variable
+                        pending += [step] * (step not in pending)
+
+    def _pointed_at(
+        self, function: FunctionId, pointer: ir.Variable
+    ) -> Iterator[tuple[ProgramPoint, ir.Place]]:
+        name = ir.Name(pointer, self._order.body(function).function.span)
+        targets = self._points_to.targets(function, name)
+        for point, place in self._views:
+            is_pointing = isinstance(self._order.statement(point), ir.Associate) and has_gaps(place)
+            if is_pointing and any_overlap(targets, self._points_to.storage(point.function, place)):
+                yield point, place
 
     @cached_property
     def pointed_into(self) -> Locations:
@@ -50,14 +84,14 @@ class PartialViews:
         ]
 
 
-def has_gaps(place: ir.Place) -> bool:
-    """Whether a section's elements may not follow each other in memory."""
+def has_gaps(place: ir.Place, *, surely: bool = False) -> bool:
+    """Whether a section's elements may not follow each other in memory, or `surely` do not."""
     is_partial = False
     while isinstance(place, ir.Index | ir.Member):
         section = place.subscript if isinstance(place, ir.Index) else None
         if isinstance(section, ir.Triplet) and (is_partial or section.step):
             return True
-        is_partial |= section != ir.Triplet(None, None, None)
+        is_partial |= not isinstance(section, ir.Triplet) if surely else section != _WHOLE
         place = place.array if isinstance(place, ir.Index) else place.record
     return False
 

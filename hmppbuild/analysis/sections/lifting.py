@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from itertools import islice
 
 from hmppbuild import ir
@@ -55,7 +55,9 @@ class Lifter:
     def __init__(
         self, history: ReachingDefinitions, block: ir.Block, isolated: Isolated, at: ir.Block
     ) -> None:
-        self._unit, self._history, self._at = history.definition.unit, history, history.position(at)
+        self._unit = history.definition.unit
+        span = at[0].span if at else history.function.span
+        self._name_of = cache(partial(self._unit.name_of, function=history.function, at=span))
         self._isolated, self._symbols = isolated, isolated.symbols
         self._own = {variable: variable for variable in mentioned_in(block)}
         self._widens = self._unit.language.has_pointer_arithmetic and _multiplies_long(block)
@@ -82,7 +84,7 @@ class Lifter:
                             self._given[atom] = size if is_size else lower
 
     def is_hidden(self, variable: ir.Variable) -> bool:
-        return variable not in self._own and not self._history.sees(variable, self._at)
+        return variable not in self._own and self._name_of(variable) != variable.name
 
     def is_nameable(self, atom: Atom) -> bool:
         try:

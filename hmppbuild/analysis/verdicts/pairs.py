@@ -163,7 +163,7 @@ class PairJudge:
             kept = not one.address.varies >> self._depth or isinstance(
                 one.address.type, ir.PointerType
             )
-            if kept or unit.language is ir.Language.FORTRAN:
+            if kept or not unit.language.retypes_storage:
                 return True
         variable = one.root.variable if one.root.origin is RootKind.VARIABLE else None
         is_scalar = (
@@ -229,10 +229,9 @@ class PairJudge:
                 f"{_shared_by(call, self._record)} passes one array for two of them.",
                 "Check which elements that call lets the loop touch twice; do not add `restrict`.",
             )
-        in_c = self._definition.unit.language is ir.Language.C
         if answers and all(answer.finding is CallerEvidence.APART_SO_FAR for answer in answers):
             return "All the callers seen meet that.", "Declare the pointers `restrict`."
-        if answers and in_c:
+        if answers and self._definition.unit.language.has_pointer_arithmetic:
             return (
                 "",
                 "Check that no caller passes overlapping arrays, then declare them `restrict`.",

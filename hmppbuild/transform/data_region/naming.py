@@ -72,14 +72,16 @@ class BlockNames:
         records = (
             part.pointer for part in subexpressions(array) if isinstance(part, ir.Dereference)
         )
-        is_c = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
-        return bool(is_single) and not (location.members and is_c and any(records))
+        has_pointers = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
+        return bool(is_single) and not (location.members and has_pointers and any(records))
 
     def _arrays_at(self, at: ProgramPoint) -> list[tuple[ir.Place, Locations]]:
         if at not in self._arrays:
-            is_c = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
+            has_pointers = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
             arrays = (
-                a for place in self._study.sizes.places.at(at) for a in _array_in(place, is_c)
+                a
+                for place in self._study.sizes.places.at(at)
+                for a in _array_in(place, has_pointers)
             )
             self._arrays[at] = [(array, self.locations(at.function, array)) for array in arrays]
         return self._arrays[at]
@@ -160,9 +162,9 @@ def without_parts_of_wholes(items: Collection[DataItem]) -> tuple[DataItem, ...]
     return tuple({replace(item, locations=frozenset()): item for item in kept}.values())
 
 
-def _array_in(place: ir.Place, is_c: bool) -> Iterator[ir.Place]:
+def _array_in(place: ir.Place, has_pointers: bool) -> Iterator[ir.Place]:
     type_ = place.type
-    if isinstance(type_, ir.PointerType) and not is_c:
+    if isinstance(type_, ir.PointerType) and not has_pointers:
         place = ir.Dereference(place, type_.target, place.span)
     if isinstance(place.type, ir.ArrayType | ir.PointerType):
         yield place

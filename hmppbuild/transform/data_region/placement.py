@@ -65,7 +65,7 @@ class _Placement:
         self._chooser = RegionChooser(program, self._launches, mapper, rules.writer)
         kind = RoughSections if rules.rough else UpdateSections
         sections = kind(program, self._launches, names, only_whole=rules.mirrors)
-        closed = frozenset((*self._launches.routines, *self._threaded()))
+        closed = study.order.handlers.union(self._launches.routines, self._threaded())
         self._context = UpdateContext(program, self._launches, sections, rules.writer, closed)
         self._compiles: dict[tuple[str, int], list[FunctionId]] = defaultdict(list)
         for function in study.points_to.flows:

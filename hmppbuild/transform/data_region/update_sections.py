@@ -120,14 +120,14 @@ class UpdateSections:
         """The mapped array that a place is in, its subscripts, and whether no member follows."""
         subscripts: list[ir.Expression | ir.Triplet] = []
         is_all, function = True, need.point.function
-        is_c = self._study.definition(*function).unit.language.has_pointer_arithmetic
+        has_pointers = self._study.definition(*function).unit.language.has_pointer_arithmetic
         while True:
             found = self._study.points_to.storage(function, place)
             if isinstance(place, ir.Index):
                 subscripts, place = [place.subscript, *subscripts], place.array
             elif isinstance(place, ir.Member) and found.isdisjoint(need.locations):
                 subscripts, place, is_all = [], place.record, False
-            elif isinstance(place, ir.Dereference) and is_c:
+            elif isinstance(place, ir.Dereference) and has_pointers:
                 pointer = place.pointer
                 offset: ir.Expression = integer(0)
                 if isinstance(pointer, ir.Binary) and pointer.operator is ir.Operator.ADD:

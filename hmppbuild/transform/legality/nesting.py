@@ -86,6 +86,11 @@ def check_surroundings(site: LoopSite) -> None:
         )
     if site.job.moves_data:
         _check_unmanaged(site)
+        if site.definition.id in site.job.study.order.handlers:
+            raise Refusal(
+                "it may run at exit or on a signal, when the device cannot be used",
+                "Call its function before the program ends.",
+            )
 
 
 def directives_below(site: LoopSite) -> Iterator[ir.Directive]:

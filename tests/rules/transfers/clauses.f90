@@ -45,3 +45,28 @@ subroutine dummy_sum_lost(n, x, s) ! blocker: read by the caller
   end do
   !$omp end target
 end subroutine
+
+subroutine f_filled_by_first_kernel(n, a, b) ! quiet
+  integer :: n, i
+  real :: a(n), b(n)
+  !$acc data copyout(a, b)
+  !$acc parallel loop
+  do i = 1, n
+    a(i) = i
+  end do
+  !$acc parallel loop
+  do i = 1, n
+    b(i) = 2 * a(i)
+  end do
+  !$acc end data
+end subroutine
+
+subroutine f_too_short_by_parameter(a) ! blocker: beyond what
+  integer, parameter :: m = 64
+  integer :: i
+  real :: a(m)
+  !$acc parallel loop copy(a(1:m / 2))
+  do i = 1, m
+    a(i) = 2 * a(i)
+  end do
+end subroutine

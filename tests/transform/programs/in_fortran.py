@@ -86,7 +86,7 @@ def source(program):
         loop = "call run(n, steps, s)"
     dynamic = [names[n] for n, home in homes if home not in ("static", "common")]
     main = [
-        f"use model\ntype(state) :: s\ninteger :: step\ncharacter(9) :: word\n{_LOCALS}",
+        f"type(state) :: s\ninteger :: step\ncharacter(9) :: word\n{_LOCALS}",
         f"n = {LENGTH} * command_argument_count()",
         "shift = 0.5d0\ngathered = 0",
         "call get_command_argument(1, word)\nread (word, *) nsteps\nallocate (tiles(2))",
@@ -109,17 +109,11 @@ def source(program):
         "real(8) :: total = 0, counts(50) = 0, shift, gathered",
         *["common /fields/ shift, gathered"] * ("common" in program.homes),
     ]
-    return "\n".join(
-        [
-            "module settings\n  real(8) :: factor = 1\nend module\nmodule model\n  use settings",
-            _indented("\n".join(module)),
-            "contains",
-            _indented("\n".join([_COMMON, *procedures])),
-            "end module\nprogram main",
-            _indented("\n".join(main)),
-            "end program\n",
-        ]
-    )
+    data, body = _indented("\n".join(["use settings", *module])), _indented("\n".join(main))
+    code = "contains\n" + _indented("\n".join([_COMMON, *procedures]))
+    parts = ["module model", data, code, "end module\nprogram main\n  use model", body]
+    parts = ["program main", data, body, code] if program.is_nested else parts
+    return "\n".join(["module settings\n  real(8) :: factor = 1\nend module", *parts, "end\n"])
 
 
 def _code(step, arrays):

@@ -37,6 +37,9 @@ class Program:
     is_split: bool
     """The time loop is in a procedure, and not in the main program."""
 
+    is_nested: bool = False
+    """In Fortran, all is declared in the main program, and the procedures are internal to it."""
+
     def operations(self):
         """Each with how often it may run in a step."""
         pending = [(each, 1) for each in self.step]
@@ -84,4 +87,4 @@ def draw(seed, homes):
 
     step = block(dice.randint(3, 7), 0)
     step.insert(dice.randint(0, len(step)), operation("stencil", 0))
-    return Program(chosen, step, dice.random() < 0.5)
+    return Program(chosen, step, dice.random() < 0.5, is_nested=seed % 3 == 2)

@@ -1,8 +1,7 @@
 """What the data clauses of OpenMP, OpenACC and HMPP ask to be copied."""
 
-import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hmppbuild import ir
@@ -16,21 +15,18 @@ _WORDS: dict[ir.Model, dict[str, Direction | None]] = {
     ir.Model.OPENACC: {"copyin": _IN, "copyout": _OUT, "copy": _INOUT, "create": None},
     ir.Model.HMPP: {"in": _IN, "out": _OUT, "inout": _INOUT, "none": None},
 }
-_OPERATORS = {
-    ast.Add: ir.Operator.ADD,
-    ast.Sub: ir.Operator.SUBTRACT,
-    ast.Mult: ir.Operator.MULTIPLY,
-}
-_PLAIN_ARITHMETIC = re.compile(r"[\w\s()*+-]{1,100}", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
 class Transfer:
+    """One item of a data clause."""
+
     directive: ir.Directive
     name: str
     item: str
     """As written, with its sections."""
-    sections: tuple[ir.ClauseBounds, ...]
+    ranges: tuple[ir.Range, ...] | None
+    """Slowest dimension first. Empty for a bare name, and None if they could not be read."""
     direction: Direction | None
     """None if it only makes room."""
     is_default: bool = False
@@ -79,12 +75,19 @@ def transfers_of(directive: ir.Directive, function: ir.Function) -> Iterator[Tra
                 yield from (Transfer(directive, name, name, (), words[word]) for name in names)
             elif argument.path:
                 name = "".join(argument.path.split())
-                yield Transfer(directive, name, argument.text, argument.sections, words[word])
+                yield Transfer(directive, name, argument.text, _ranges(argument), words[word])
+
+
+def _ranges(argument: ir.Argument) -> tuple[ir.Range, ...] | None:
+    if not argument.sections:
+        return ()
+    section = argument.section
+    return section.ranges if section and len(section.ranges) == len(argument.sections) else None
 
 
 def default_transfers(directive: ir.Directive, definition: Definition) -> Iterator[Transfer]:
     """Those of a C codelet's arrays that have no `io`. In Fortran the intent decides."""
-    if directive.words != ("codelet",) or definition.unit.language is not ir.Language.C:
+    if directive.words != ("codelet",) or definition.unit.language.passes_by_reference:
         return
     given = [argument for clause in directive.clauses_named("io") for argument in clause.arguments]
     for position, each in enumerate(definition.function.parameters):
@@ -113,28 +116,3 @@ def governed(directive: ir.Directive, function: ir.Function) -> ir.Block:
             return held
         pending += (inner for each in block for inner in blocks_of(each))
     return ()
-
-
-def arithmetic(text: str, names: Mapping[str, ir.Expression]) -> ir.Expression | None:
-    """Read the sums and products that C, Fortran and Python all write alike."""
-
-    def lowered(node: ast.expr) -> ir.Expression | None:
-        match node:
-            case ast.Constant(value=int() as value):
-                return ir.Integer(value, ir.LONG)
-            case ast.Name():
-                return names.get(node.id)
-            case ast.UnaryOp(op=ast.USub()):
-                return lowered(ast.BinOp(ast.Constant(0), ast.Sub(), node.operand))
-            case ast.BinOp() if operator := _OPERATORS.get(type(node.op)):
-                left, right = lowered(node.left), lowered(node.right)
-                return left and right and ir.Binary(operator, left, right, ir.LONG)
-        return None
-
-    # A digit before a letter is a suffix or a kind, of which Python would warn.
-    if not _PLAIN_ARITHMETIC.fullmatch(text) or re.search(r"\b\d+[A-Za-z_]", text):
-        return None
-    try:
-        return lowered(ast.parse(text.strip(), mode="eval").body)
-    except SyntaxError:
-        return None

@@ -9,7 +9,6 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.analysis.audit.data_clauses.clauses import (
     Transfer,
-    arithmetic,
     default_transfers,
     governed,
     transfers_of,
@@ -22,7 +21,6 @@ from hmppbuild.analysis.queries import AnalysedFunction
 from hmppbuild.analysis.reaching_definitions import ReachingDefinitions
 from hmppbuild.analysis.sections.aliases import aliases_in
 from hmppbuild.analysis.sections.choice import Chooser
-from hmppbuild.analysis.sections.constants import named_constants
 from hmppbuild.analysis.sections.footprint import gaps_of
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.analysis.sections.outlined_region import OutlinedRegion
@@ -78,22 +76,12 @@ class _Audit:
         self._studied, self._directive, self._transfers = studied, directive, transfers
         self._history = history = ReachingDefinitions(studied.definition, studied.callees)
         self._around = Neighbourhood(studied, history, directive)
-        at, span = history.position(block), directive.span
-        names: dict[str, ir.Expression] = {
-            name: ir.Integer(value, ir.LONG) for name, value in named_constants(block).items()
-        }
-        if studied.definition.unit.language is ir.Language.FORTRAN:
-            names = {name.lower(): value for name, value in names.items()}
-        for each in history.variables:
-            if isinstance(each.type, ir.IntegerType) and history.sees(each, at):
-                names[each.name] = ir.Name(each, span)
-        texts = [
-            t for each in transfers for s in each.sections for t in (s.lower, s.length, s.upper)
-        ]
-        probes = {text: value for text in texts if (value := arithmetic(text, names))}
-        if directive.words == ("codelet",):
-            probes |= {f"[{p.name}]": p.extent for p in history.function.parameters if p.extent}
-        self._scene = OutlinedRegion(history, block, probes=list(probes.values()))
+        ends = (end for t in transfers for r in t.ranges or () for end in (r.first, r.count))
+        probes = list(dict.fromkeys(end for end in ends if end))
+        parameters = history.function.parameters if directive.words == ("codelet",) else ()
+        self._extents = {each.name: each.extent for each in parameters if each.extent}
+        probes += self._extents.values()
+        self._scene = OutlinedRegion(history, block, probes=probes)
         self._values = dict(zip(probes, self._scene.isolated.values, strict=True))
 
     @cached_property
@@ -129,7 +117,7 @@ class _Audit:
             return Mismatch(transfer, Flaw.NOT_COPIED_IN, kept, read)
         if write and not transfer.copies_out and self._around.wants_result(storage):
             return Mismatch(transfer, Flaw.NOT_COPIED_OUT, right, write)
-        if transfer.sections and box and (touched := self._overrun(chooser, box)):
+        if transfer.ranges and box and (touched := self._overrun(chooser, box)):
             return Mismatch(transfer, Flaw.TOO_SHORT, right, touched=touched)
         if transfer.direction is Direction.OUT and box and (touched := self._part(chooser, box)):
             return Mismatch(transfer, Flaw.PARTLY_WRITTEN, right, touched=touched)
@@ -141,7 +129,7 @@ class _Audit:
         """OpenACC's compilers take the extent of a parameter that is declared as an array."""
         model = self._directive.model
         if (
-            transfer.sections
+            transfer.ranges != ()
             or model is ir.Model.HMPP
             or not self._scene.language.has_pointer_arithmetic
         ):
@@ -171,25 +159,21 @@ class _Audit:
 
     def _box(self, transfer: Transfer, chooser: Chooser) -> list[tuple[Poly, Poly]] | None:
         """The first subscript and the count along each dimension that is mapped, slowest first."""
-        in_c, values = not self._scene.language.column_major, self._values
-        sections = transfer.sections if in_c else transfer.sections[::-1]
-        box = []
+        ranges, values, box = transfer.ranges, self._values, []
+        if ranges is None or len(ranges) > len(chooser.shape):
+            return None
+        declared = self._extents.get(transfer.name)
         for number, step in enumerate(chooser.shape):
-            section = sections[number] if number < len(sections) else ir.ClauseBounds()
-            extent = step.extent or (None if number else values.get(f"[{transfer.name}]"))
-            first = values.get(section.lower) if section.lower else step.lower
-            if first is None or section.stride:
+            range_ = ranges[number] if number < len(ranges) else ir.Range()
+            extent = step.extent or (values[declared] if declared and not number else None)
+            first = values[range_.first] if range_.first else step.lower
+            if first is None:
                 return None
-            if section.length:
-                count = values.get(section.length)
-            elif section.upper:
-                count = values[section.upper] - first + 1 if section.upper in values else None
-            else:
-                count = extent and step.lower + extent - first
+            count = values[range_.count] if range_.count else extent and step.lower + extent - first
             if count is None:
                 return None
             box.append((first, count))
-        return box if len(sections) <= len(box) else None
+        return box
 
     def _overrun(self, chooser: Chooser, box: list[tuple[Poly, Poly]]) -> str:
         for hull, (first, count) in zip(chooser.hulls, box, strict=True):

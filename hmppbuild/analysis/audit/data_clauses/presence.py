@@ -40,7 +40,7 @@ class Neighbourhood:
 
     def on_device(self, name: str, accesses: list[Access]) -> list[Access]:
         """Those that use the construct's copy of an array. None at all if that is not clear."""
-        inner = [each for each in self._others if self._directive.holds(each.span)]
+        inner = [each for each in self._others if self._directive.encloses(each)]
         own = ("private", "firstprivate", "lastprivate", "reduction", "is_device_ptr", "deviceptr")
         for each in (self._directive, *inner):
             if any(name in clause.variables for clause in each.clauses_named(*own)):
@@ -63,7 +63,7 @@ class Neighbourhood:
             return True
         renamed = any(root.text != storage.name for root in roots)
         for each in filter(holds_data, (*self._others, self._directive)):
-            inside = each is self._directive or self._directive.holds(each.span)
+            inside = each is self._directive or self._directive.encloses(each)
             if each.model is ir.Model.HMPP:
                 return True
             around = not inside and (each.governs is None or starts_within(span, each.governs))

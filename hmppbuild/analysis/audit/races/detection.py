@@ -193,7 +193,7 @@ class _LoopAudit:
         if directive is None:
             return None
         for each in function.directives:
-            if each.construct == "flush" and directive.holds(each.span):
+            if each.construct == "flush" and directive.encloses(each):
                 return f"the `flush` on line {each.span.line} is no part of a wait that prevents it"
         schedule = directive.clause("schedule")
         is_chunked = schedule and schedule.arguments[1:] and schedule.arguments[1].text != "1"

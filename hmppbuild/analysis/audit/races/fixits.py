@@ -16,6 +16,7 @@ from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Field, Root, RootKind, Subscript
 from hmppbuild.analysis.verdicts.privates import Private, privatise
 from hmppbuild.analysis.verdicts.reductions import accumulations
+from hmppbuild.ir.source import starts_within
 
 
 class Need(Enum):
@@ -111,7 +112,7 @@ def as_writable(
         return Mend(Need.ATOMIC)
     if mend.need in COPIES and not _has_size(root, execution):
         return Mend(Need.STORAGE)
-    if mend.need is Need.LASTPRIVATE and _may_be_static_of_loop(root, promise, execution):
+    if mend.need is Need.LASTPRIVATE and _is_static_of_loop(root, promise, execution):
         return Mend(Need.STORAGE)
     return mend
 
@@ -119,20 +120,21 @@ def as_writable(
 def _has_size(root: Root, execution: Execution) -> bool:
     """What a C pointer leads to has none, nor has Fortran's `a(*)`."""
     if root.origin is not RootKind.VARIABLE or root.variable is None:
-        return execution.definition.unit.language is not ir.Language.C
+        return execution.definition.unit.language.has_array_descriptors
     type_ = root.variable.type
     return not isinstance(type_, ir.ArrayType) or type_.descriptor or type_.extent is not None
 
 
-def _may_be_static_of_loop(root: Root, promise: DeclaredParallel, execution: Execution) -> bool:
-    """If it is declared there, the directive cannot name it."""
-    variable, (start, end) = root.variable, promise.head.record.extent
+def _is_static_of_loop(root: Root, promise: DeclaredParallel, execution: Execution) -> bool:
+    """It is declared there, so the directive cannot name it."""
+    variable = root.variable
     if variable is None or variable.storage is not ir.Storage.STATIC:
         return False
-    is_in_c = execution.definition.unit.language is ir.Language.C
-    is_local = is_in_c and f":{execution.definition.function.name}:" in variable.key
-    times = (each.time for each in execution.trace.accesses if each.root is root)
-    return is_local and all(start <= time <= end for time in times)
+    unit, function = execution.definition.unit, execution.definition.function
+    return unit.name_of(variable, function, promise.head.loop.span) is None and any(
+        each.variable == variable and starts_within(each.span, promise.head.loop.span)
+        for each in unit.statics
+    )
 
 
 def _is_named(accesses: list[Access]) -> bool:
