@@ -144,16 +144,18 @@ def constants_in(expression: e.Expression) -> Iterator[e.NamedConstant]:
             yield from [written] if isinstance(written, e.NamedConstant) else constants_in(written)
 
 
-def may_trap(expression: e.Expression, *, loads: bool = True) -> bool:
-    """Whether it divides by a variable or, with `loads`, reads an element that may not exist."""
+def may_trap(expression: e.Expression) -> bool:
+    """Whether it divides by a variable, or reads something that may not exist."""
     match expression:
         case e.Binary(operator=Operator.DIVIDE | Operator.REMAINDER, right=divisor) if (
             not isinstance(unwidened(divisor), e.Integer)
         ):
             return True
-        case e.Index() | e.Dereference(pointer=e.Binary()) if loads:
+        case e.Index() | e.Dereference():
             return True
-    return any(may_trap(operand, loads=loads) for operand in operands_of(expression))
+        case e.Name(variable=variable) if variable.optional:
+            return True
+    return any(map(may_trap, operands_of(expression)))
 
 
 def quotient(product: e.Expression, divisor: int) -> e.Expression | None:

@@ -91,7 +91,7 @@ def test_arrays_with_other_names_or_with_gaps_keep_their_values(tmp_path):
     expected = project.output()
     outcome = project.patch("openacc", *(f"--loop=overlays.f90:{line}" for line in (20, 38, 45)))
     assert outcome.diff.count(b"acc parallel loop") == 2
-    assert "`next` may be the section with gaps that overlays.f90:30 takes" in outcome.notes
+    assert "`row` may be the section with gaps that overlays.f90:30 takes" in outcome.notes
     assert re.findall(rb"acc data (.*)", outcome.diff) == [b"copy(c)"]
     project.apply(outcome.diff)
     assert project.output("openacc") == expected

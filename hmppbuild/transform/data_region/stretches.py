@@ -10,7 +10,9 @@ from itertools import groupby
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import Reach
-from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Locations, ProgramPoint
+from hmppbuild.analysis.ipa.object_accesses import AccessKind, ObjectAccess
+from hmppbuild.analysis.ipa.reallocation import keeps_shape
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.uses import uses_of
 from hmppbuild.ir.source import starts_within
@@ -133,10 +135,23 @@ class Stretch:
             if any(v.storage is ir.Storage.TEMPORARY for v in variables_in(expression)):
                 return False
             for use in uses_of(ir.Evaluate(expression, span)):
-                cells = () if use.shape_only else study.points_to.storage(self.function, use.place)
-                if any(write.point in self for write in study.accesses.writes_to(cells)):
+                cells = study.points_to.storage(self.function, use.place)
+                writes = (w for w in study.accesses.writes_to(cells) if w.point in self)
+                if any(not use.shape_only or self._reshapes(write, cells) for write in writes):
                     return False
         return True
+
+    def _reshapes(self, write: ObjectAccess, array: Locations) -> bool:
+        """Whether a write may change an array's bounds, as one of the record that holds it does."""
+        study = self._program.study
+        statement = study.order.statement(write.point)
+        if isinstance(statement, ir.Reshape) and statement.keeps_values:
+            return not keeps_shape(study.sizes.values, study.accesses, write.point)
+        return write.kind is not AccessKind.WRITE or any(
+            written != each and written.contains(each)
+            for written in write.locations
+            for each in array
+        )
 
     def passage(self, *, closed: bool) -> Passage:
         """If `closed`, lines are to follow it too. Raises `Refusal` if a jump would skip any."""

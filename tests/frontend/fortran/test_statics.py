@@ -77,7 +77,7 @@ def test_a_reshape_says_why_and_to_what():
 
 
 def test_a_constructor_gives_a_pointer_component_its_target():
-    (part,) = statements(lower(SHAPES), ir.Assign)[-1].value.parts
+    part, _ = statements(lower(SHAPES), ir.Assign)[-1].value.parts
     assert (part.path, part.value.place.variable.name) == (("p",), "grid")
 
 

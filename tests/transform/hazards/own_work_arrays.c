@@ -66,11 +66,12 @@ int main(void)
 #pragma omp parallel
     {
       double prepared[M];
-      prepared[0] = t;
+      for (int i = 0; i < M; i++)
+        prepared[i] = t;
 #pragma omp for
       for (int j = 0; j < ROWS; j++) {
-        prepared[order[0]] = a[j];
-        b[j] += prepared[0] + prepared[M - 1];
+        prepared[order[j % M]] = t;
+        b[j] += prepared[j % M];
       }
     }
   }
