@@ -11,7 +11,7 @@ from hmppbuild import ir
 from hmppbuild.backend.files import EditedFile, in_macro
 from hmppbuild.backend.lines import FIXED_WIDTH, Line, SourceForm, indented
 from hmppbuild.backend.printer import Brackets, SourcePrinter, code, fortran_type
-from hmppbuild.backend.source import Edit, Stretch
+from hmppbuild.backend.source import Edit, TextRange
 from hmppbuild.transform.plan import ArrayLoops, ArrayReduction, Grid
 from hmppbuild.transform.refusal import Refusal
 
@@ -92,7 +92,7 @@ class ArrayLoopWriter:
             raise _not_plain()
         return lines[:-1], Edit(*whole, lines[-1].text)
 
-    def _text(self, whole: Stretch, edits: Sequence[Edit]) -> str:
+    def _text(self, whole: TextRange, edits: Sequence[Edit]) -> str:
         """On one line."""
         source = self._file.source
         text = source.text[whole.start : whole.end]

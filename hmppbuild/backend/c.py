@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from hmppbuild import ir
 from hmppbuild.backend.files import EditedFile, Surrounding, in_macro, prefixed
 from hmppbuild.backend.lines import Line, LineKind, SourceForm
-from hmppbuild.backend.source import Edit, Stretch
+from hmppbuild.backend.source import Edit, TextRange
 from hmppbuild.frontend.c.saved import SavedFile
 from hmppbuild.transform.refusal import Refusal
 
@@ -38,7 +38,7 @@ class CFile(EditedFile):
     def spelling(self, span: ir.Span) -> str:
         return "".join(self._tokens_of(span))
 
-    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> Stretch:
+    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> TextRange:
         return self.stretch(loop.header)
 
     def renamed(self, span: ir.Span, name: str, functions: Collection[str] = ()) -> Edit:

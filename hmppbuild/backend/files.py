@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from hmppbuild import ir
 from hmppbuild.backend.lines import Line, SourceForm, laid_out
-from hmppbuild.backend.source import Edit, SourceText, Stretch
+from hmppbuild.backend.source import Edit, SourceText, TextRange
 from hmppbuild.transform.refusal import Refusal
 
 _CONDITIONAL = re.compile(r"^\s*#\s*(if|el|endif)", re.MULTILINE)
@@ -30,7 +30,7 @@ class EditedFile(ABC):
         """The names that only some deleted text has are free again."""
         self.words.subtract(_words(self.source.text[edit.start : edit.end]))
 
-    def stretch(self, span: ir.Span | None, what: str = "it") -> Stretch:
+    def stretch(self, span: ir.Span | None, what: str = "it") -> TextRange:
         """The offsets of a span whose ends are both written out."""
         if span is None or span.macro or not (span.column and span.end_column):
             raise in_macro(what)
@@ -38,12 +38,12 @@ class EditedFile(ABC):
         start, end = offset(span.line, span.column), offset(span.end_line, span.end_column)
         if not start < end <= len(self.source.text):
             raise in_macro(what)
-        return Stretch(start, end)
+        return TextRange(start, end)
 
     def text(self, span: ir.Span | None, what: str = "it") -> str:
         return self.source.text[slice(*self.stretch(span, what))]
 
-    def check_one_branch(self, stretch: Stretch) -> None:
+    def check_one_branch(self, stretch: TextRange) -> None:
         """Refuse a stretch of which another configuration would compile only one end."""
         depth = 0
         for found in _CONDITIONAL.finditer(self.source.text, *stretch):
@@ -84,7 +84,7 @@ class EditedFile(ABC):
         """The code of a span, without blanks and comments. Fortran's is in lower case."""
 
     @abstractmethod
-    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> Stretch:
+    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> TextRange:
         """The part of a loop's header that an interchange swaps."""
 
     @abstractmethod

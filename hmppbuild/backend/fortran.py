@@ -7,7 +7,7 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.backend.files import EditedFile, Surrounding, in_macro, prefixed
 from hmppbuild.backend.lines import FIXED_WIDTH, Line, LineKind, SourceForm, laid_out
-from hmppbuild.backend.source import Edit, Stretch
+from hmppbuild.backend.source import Edit, TextRange
 from hmppbuild.frontend.fortran import FortranOptions
 from hmppbuild.frontend.fortran.parsing.lines import SourceLine, split_lines
 from hmppbuild.frontend.fortran.parsing.normaliser import Sentence, normalise
@@ -49,11 +49,11 @@ class FortranFile(EditedFile):
         lines = range(span.line, max(span.line, span.end_line) + 1)
         return "\n".join(each.code for each in self._sentences if each.origin.line in lines)
 
-    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> Stretch:
+    def header(self, statement: ir.SourceStatement, loop: ir.Loop) -> TextRange:
         parts = [part for part in statement.parts if part]
         if not parts:
             raise in_macro("its header")
-        return Stretch(self.stretch(parts[0]).start, self.stretch(parts[-1]).end)
+        return TextRange(self.stretch(parts[0]).start, self.stretch(parts[-1]).end)
 
     def renamed(self, span: ir.Span, name: str, functions: Collection[str] = ()) -> Edit:
         """In fixed form, what lies beyond the last column has to stay there."""

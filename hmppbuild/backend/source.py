@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hmppbuild.decoding import decode_source, encode_source
 
 
-class Stretch(NamedTuple):
+class TextRange(NamedTuple):
     """Offsets in `SourceText.text`."""
 
     start: int

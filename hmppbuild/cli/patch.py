@@ -7,7 +7,7 @@ from hmppbuild.cli import options
 from hmppbuild.driver.patch import patch
 from hmppbuild.errors import UsageError
 from hmppbuild.report.terminal.patch import patch_lines
-from hmppbuild.transform.model import Memory, PortModel
+from hmppbuild.transform.model import MemoryModel, PortModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,8 +41,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     folder = options.report_folder(arguments)
-    model, memory = PortModel(arguments.model), Memory(arguments.memory)
-    if memory is Memory.UNIFIED and model not in (PortModel.TARGET, PortModel.OPENACC):
+    model, memory = PortModel(arguments.model), MemoryModel(arguments.memory)
+    if memory is MemoryModel.UNIFIED and model not in (PortModel.TARGET, PortModel.OPENACC):
         raise UsageError("--memory=unified needs --model=openmp-target or --model=openacc.")
     result = patch(folder, model, arguments.loop, arguments.assume, memory)
     sys.stdout.buffer.write(result.patch.diff)

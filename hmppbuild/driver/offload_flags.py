@@ -7,7 +7,7 @@ from hmppbuild.language import Language
 from hmppbuild.launcher.families import CLANG, GCC, INTEL, NVHPC, family_of
 from hmppbuild.plan.entries import Device
 from hmppbuild.store.compiles import Compile
-from hmppbuild.transform.model import Memory, PortModel
+from hmppbuild.transform.model import MemoryModel, PortModel
 
 _ARCHITECTURES = {"V100": "sm_70", "A100": "sm_80", "H100": "sm_90", "H200": "sm_90"} | {
     "4090": "sm_89",
@@ -20,7 +20,7 @@ _THREADS = {GCC: "-fopenmp", CLANG: "-fopenmp", INTEL: "-qopenmp", NVHPC: "-mp"}
 
 
 def flag_advice(
-    compiles: Iterable[Compile], model: PortModel, memory: Memory, gpu: Device
+    compiles: Iterable[Compile], model: PortModel, memory: MemoryModel, gpu: Device
 ) -> list[str]:
     """A sentence for each family of compiler that builds the program."""
     compilers = {each.compiler: each.language for each in compiles if each.compiler}
@@ -39,11 +39,15 @@ def flag_advice(
             )
         else:
             found.append(f"We know no flags with which {users} builds this; see its manual.")
+        if family == GCC and model.offloads:
+            # Without it GCC compiles for each GPU whose compiler is installed, and may not link.
+            switch = "-fopenmp" if model is PortModel.TARGET else "-fopenacc"
+            found.append(f"To build it for the CPU alone: {switch} -foffload=disable")
         if family == GCC and has_fortran:
             found.append(
                 "gfortran then keeps procedures' arrays on the stack; large ones need `ulimit -s`."
             )
-        if family == GCC and memory is Memory.UNIFIED:
+        if family == GCC and memory is MemoryModel.UNIFIED:
             found.append(
                 "For unified memory GCC needs version 15, OpenMP, and the directive "
                 "`omp requires unified_shared_memory` in each file that the patch changes."
@@ -51,9 +55,9 @@ def flag_advice(
     return found
 
 
-def _flags(family: str, model: PortModel, memory: Memory, chip: str, has_fortran: bool) -> str:
+def _flags(family: str, model: PortModel, memory: MemoryModel, chip: str, has_fortran: bool) -> str:
     is_unified, is_openmp, is_amd = (
-        memory is Memory.UNIFIED,
+        memory is MemoryModel.UNIFIED,
         model is PortModel.TARGET,
         "gfx" in chip,
     )

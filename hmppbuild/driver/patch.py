@@ -26,7 +26,7 @@ from hmppbuild.plan.entries import PlanStep
 from hmppbuild.report.document import Report
 from hmppbuild.report.paths import Paths
 from hmppbuild.store.folder import ReportFolder
-from hmppbuild.transform.model import Memory, Patch, PortModel, Wanted
+from hmppbuild.transform.model import MemoryModel, Patch, PortModel, Wanted
 from hmppbuild.transform.program import Whole
 from hmppbuild.transform.selection import plan_offload
 from hmppbuild.transform.site import PatchJob
@@ -50,7 +50,7 @@ def patch(
     model: PortModel,
     places: Sequence[tuple[str, int]],
     assume: bool,
-    memory: Memory,
+    memory: MemoryModel,
 ) -> PatchResult:
     """With no `places`, it ports the whole program."""
     project = built_project(folder) if folder.fragments.is_dir() else None

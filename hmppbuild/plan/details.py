@@ -11,9 +11,9 @@ from hmppbuild.analysis.sections.footprint import footprint_of
 from hmppbuild.analysis.sections.model import Direction
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.plan.entries import ArrayEntry, TimeLoop, WorkEntry
-from hmppbuild.plan.roofline import Launch
+from hmppbuild.plan.roofline import LaunchCost
 
-_FREE = Launch(0.0)
+_FREE = LaunchCost(0.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class LoopPlace:
 @dataclass(frozen=True, slots=True)
 class KernelDetail:
     work: WorkEntry | None = None
-    launch: Launch = _FREE
+    launch: LaunchCost = _FREE
     arrays: tuple[ArrayEntry, ...] = ()
 
 
@@ -99,12 +99,14 @@ def _least_bytes(work: traffic.Work) -> float:
     return min(work.flops / work.best_intensity, work.bytes) if work.best_intensity else 0.0
 
 
-def _launch(work: traffic.Work, footprint: traffic.Footprint) -> Launch:
+def _launch(work: traffic.Work, footprint: traffic.Footprint) -> LaunchCost:
     iterations = work.iterations.number
     share = 1 / iterations if iterations else 0.0
     ways = [2 if array.direction is Direction.INOUT else 1 for array in footprint.arrays]
     sizes = [array.bytes or 0 for array in footprint.arrays]
     if iterations and sizes and all(sizes):
-        return Launch(share * sum(way * size for way, size in zip(ways, sizes, strict=True)), share)
+        return LaunchCost(
+            share * sum(way * size for way, size in zip(ways, sizes, strict=True)), share
+        )
     # The compulsory traffic is also what has to cross the link.
-    return Launch(_least_bytes(work), share)
+    return LaunchCost(_least_bytes(work), share)

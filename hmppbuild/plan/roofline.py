@@ -28,7 +28,7 @@ _FULL_THREADS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Launch:
+class LaunchCost:
     """One launch's fixed and copying costs, shared out among its iterations."""
 
     copied_bytes: float
@@ -45,7 +45,7 @@ def overhead_seconds(launches: int, copies: int, size: int, gpu: Device) -> floa
     return (fixed + size / gpu.link_gb_per_s) / 1e9
 
 
-def estimate(work: WorkEntry, launch: Launch, gpu: Device, host: Host) -> Estimate | None:
+def estimate(work: WorkEntry, launch: LaunchCost, gpu: Device, host: Host) -> Estimate | None:
     """None for a kernel in which the model sees no work."""
     if not work.flops and not work.bytes:
         return None

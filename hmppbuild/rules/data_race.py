@@ -42,7 +42,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.audit.races.detection import Race, faults_of
 from hmppbuild.analysis.audit.races.fixits import Need
 from hmppbuild.analysis.audit.races.parallel_loops import DeclaredParallel, Workers
-from hmppbuild.analysis.audit.races.private_misuse import BadCopy, Flaw
+from hmppbuild.analysis.audit.races.private_misuse import BadCopy, SharingFlaw
 from hmppbuild.analysis.audit.races.synchronisation import Means
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.findings import Severity
@@ -176,22 +176,22 @@ def _bad_copy(fault: BadCopy) -> Finding:
     access, written = fault.access, f"`{fault.clause.text}`"
     name = access.root.text or array_name(access)
     match fault.flaw:
-        case Flaw.OPERATOR:
+        case SharingFlaw.OPERATOR:
             clause = f"{fault.clause.name}({fault.right}:{name})"
             message = (
                 f"{written} combines the copies of `{name}` with another operator than the "
                 f"`{fault.right}` {where(access)}. Use `{clause}`."
             )
-        case Flaw.STEP:
+        case SharingFlaw.STEP:
             clause = f"linear({name}:{fault.right})"
             message = f"{written} has another step than an iteration takes. Use `{clause}`."
-        case Flaw.UNSET:
+        case SharingFlaw.UNSET:
             clause = f"reduction({fault.right}:{name})" if fault.right else f"firstprivate({name})"
             message = (
                 f"`{name}` is private, so it has no value when it is read {where(access)}. Set it "
                 f"in each iteration or, if the value from before the loop is meant, use `{clause}`."
             )
-        case Flaw.LOST:
+        case SharingFlaw.LOST:
             is_openmp = _model(fault.promise) is ir.Model.OPENMP
             clause = f"lastprivate({name})" if is_openmp else ""
             message = (
@@ -204,5 +204,5 @@ def _bad_copy(fault: BadCopy) -> Finding:
         fault.promise.head,
         message,
         (*statistics, ("first_line", access.line)),
-        severity=Severity.WARNING if fault.flaw in (Flaw.UNSET, Flaw.LOST) else None,
+        severity=Severity.WARNING if fault.flaw in (SharingFlaw.UNSET, SharingFlaw.LOST) else None,
     )

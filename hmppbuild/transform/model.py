@@ -17,7 +17,7 @@ class PortModel(Enum):
         return self is not PortModel.OPENMP
 
 
-class Memory(Enum):
+class MemoryModel(Enum):
     """Whether the device has its own memory, or works in the host's."""
 
     SEPARATE = "separate"

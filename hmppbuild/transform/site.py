@@ -14,7 +14,7 @@ from hmppbuild.ir.source import starts_within
 from hmppbuild.ir.walk import live_statements, statements_in, variables_in
 from hmppbuild.transform.data_region.model import DataWriter
 from hmppbuild.transform.existing_port import ExistingPort, existing_port
-from hmppbuild.transform.model import Memory, PortModel
+from hmppbuild.transform.model import MemoryModel, PortModel
 from hmppbuild.transform.plan import PlannedKernel
 from hmppbuild.transform.program import Whole
 from hmppbuild.transform.refusal import Refusal
@@ -52,13 +52,13 @@ class PatchJob:
     """All the paths by which compiles know a file."""
     races: Collection[tuple[str, int]] = ()
     """The files and lines at which our audit finds a race in the user's directives."""
-    memory: Memory = Memory.SEPARATE
+    memory: MemoryModel = MemoryModel.SEPARATE
     share_of: Callable[[ir.Span], float | None] = lambda _: None
     """The part of the profiled run that a loop took. None without a profile."""
 
     @property
     def moves_data(self) -> bool:
-        return self.model.offloads and self.memory is Memory.SEPARATE
+        return self.model.offloads and self.memory is MemoryModel.SEPARATE
 
     @cached_property
     def existing(self) -> ExistingPort:

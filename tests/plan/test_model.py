@@ -16,7 +16,7 @@ from hmppbuild.plan.entries import (
     WorkEntry,
 )
 from hmppbuild.plan.machines import GPUS, HostNode, read_gpu, read_node
-from hmppbuild.plan.roofline import Launch, estimate, whole_program
+from hmppbuild.plan.roofline import LaunchCost, estimate, whole_program
 
 GPU = Device("round", 1000, 10_000, 20_000, 25, 80)
 HOST = Host(1, 10, 10, Provenance.GIVEN)
@@ -31,7 +31,7 @@ def even(factor):
 
 
 def test_a_triad_gains_the_ratio_of_the_bandwidths_and_little_with_copies():
-    found = estimate(work(2, 24, 24), Launch(24), GPU, HOST)
+    found = estimate(work(2, 24, 24), LaunchCost(24), GPU, HOST)
     assert (found.bound, found.gflops) == (Bottleneck.MEMORY, 83.3)
     assert found.speedup == Speedup(Interval(30, 85), Interval(2.3, 2.4))
 
@@ -40,28 +40,28 @@ def test_a_triad_gains_the_ratio_of_the_bandwidths_and_little_with_copies():
     ("precision", "roof"), [(Precision.DOUBLE, 10_000), (Precision.SINGLE, 20_000)]
 )
 def test_dense_arithmetic_meets_the_roof_of_its_precision(precision, roof):
-    found = estimate(work(1000, 8, 8, precision), Launch(0), GPU, HOST)
+    found = estimate(work(1000, 8, 8, precision), LaunchCost(0), GPU, HOST)
     assert (found.bound, found.gflops) == (Bottleneck.COMPUTE, roof)
     assert found.speedup.resident == Interval(300, 850)
 
 
 def test_reuse_lowers_the_low_end_alone():
-    found = estimate(work(2, 16, 0), Launch(0), GPU, HOST)
+    found = estimate(work(2, 16, 0), LaunchCost(0), GPU, HOST)
     assert (found.bound, found.speedup.resident) == (Bottleneck.REUSE, Interval(3.8, 85))
 
 
 def test_a_small_kernel_does_not_repay_its_launch():
-    found = estimate(work(2, 24, 24), Launch(24, share=1 / 100), GPU, HOST)
+    found = estimate(work(2, 24, 24), LaunchCost(24, share=1 / 100), GPU, HOST)
     assert found.speedup.resident.high < 0.1
 
 
 def test_an_unknown_size_gets_the_one_from_which_a_launch_pays():
-    assert estimate(work(2, 24, 24), Launch(24), GPU, HOST).break_even == 2100
-    assert estimate(work(2, 24, 24), Launch(24, share=1e-9), GPU, HOST).break_even is None
+    assert estimate(work(2, 24, 24), LaunchCost(24), GPU, HOST).break_even == 2100
+    assert estimate(work(2, 24, 24), LaunchCost(24, share=1e-9), GPU, HOST).break_even is None
 
 
 def test_an_empty_kernel_has_no_estimate():
-    assert estimate(work(0, 0, 0), Launch(0), GPU, HOST) is None
+    assert estimate(work(0, 0, 0), LaunchCost(0), GPU, HOST) is None
 
 
 def test_the_whole_program_follows_amdahls_law():

@@ -6,7 +6,7 @@ from hmppbuild.analysis.findings import UnitFindings, Verdict
 from hmppbuild.analysis.sections.model import Precision
 from hmppbuild.plan.details import Details, KernelDetail
 from hmppbuild.plan.entries import Answer, TimeLoop, WorkEntry
-from hmppbuild.plan.roofline import Launch
+from hmppbuild.plan.roofline import LaunchCost
 from hmppbuild.profile.cpu.model import ProfiledFunction, Sample, StackFrame
 from hmppbuild.report.overview import Overview
 from hmppbuild.report.plan.assemble import Planning
@@ -126,7 +126,9 @@ def test_an_answer_that_excluded_files_spoil_says_so():
 
 
 def test_a_tiny_kernel_is_not_recommended_and_a_time_loop_that_never_ran_is_not_shown():
-    tiny = KernelDetail(WorkEntry(2, 24, 24, None, Precision.DOUBLE, "3", 6, 72), Launch(24, 1 / 3))
+    tiny = KernelDetail(
+        WorkEntry(2, 24, 24, None, Precision.DOUBLE, "3", 6, 72), LaunchCost(24, 1 / 3)
+    )
     around = tuple(TimeLoop(FILE, line, "f", ("a",), (), None) for line in (1, 30))
     planning = Planning(detail=lambda places: Details((tiny,), around))
     loops = [loop(1, Verdict.SERIAL, length=20, driver=True), loop(10, depth=2)]

@@ -18,7 +18,7 @@ _WORDS: dict[ir.Model, dict[str, Direction | None]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Transfer:
+class DeclaredTransfer:
     """One item of a data clause."""
 
     directive: ir.Directive
@@ -60,7 +60,7 @@ def directives_of(definition: Definition) -> list[ir.Directive]:
     return [*declared, *function.directives]
 
 
-def transfers_of(directive: ir.Directive, function: ir.Function) -> Iterator[Transfer]:
+def transfers_of(directive: ir.Directive, function: ir.Function) -> Iterator[DeclaredTransfer]:
     """Those of a construct that copies as it starts and as it ends."""
     structured = directive.construct in ("data", "target data")
     if directive.governs is None or not (directive.offloads or structured):
@@ -72,10 +72,14 @@ def transfers_of(directive: ir.Directive, function: ir.Function) -> Iterator[Tra
             if directive.words == ("codelet",):
                 numbered = enumerate(function.parameters)
                 names = [each.name for n, each in numbered if argument.selects(each.name, n)]
-                yield from (Transfer(directive, name, name, (), words[word]) for name in names)
+                yield from (
+                    DeclaredTransfer(directive, name, name, (), words[word]) for name in names
+                )
             elif argument.path:
                 name = "".join(argument.path.split())
-                yield Transfer(directive, name, argument.text, _ranges(argument), words[word])
+                yield DeclaredTransfer(
+                    directive, name, argument.text, _ranges(argument), words[word]
+                )
 
 
 def _ranges(argument: ir.Argument) -> tuple[ir.Range, ...] | None:
@@ -85,7 +89,9 @@ def _ranges(argument: ir.Argument) -> tuple[ir.Range, ...] | None:
     return section.ranges if section and len(section.ranges) == len(argument.sections) else None
 
 
-def default_transfers(directive: ir.Directive, definition: Definition) -> Iterator[Transfer]:
+def default_transfers(
+    directive: ir.Directive, definition: Definition
+) -> Iterator[DeclaredTransfer]:
     """Those of a C codelet's arrays that have no `io`. In Fortran the intent decides."""
     if directive.words != ("codelet",) or definition.unit.language.passes_by_reference:
         return
@@ -93,7 +99,7 @@ def default_transfers(directive: ir.Directive, definition: Definition) -> Iterat
     for position, each in enumerate(definition.function.parameters):
         is_given = any(argument.selects(each.name, position) for argument in given)
         if isinstance(each.type, ir.PointerType) and not is_given:
-            yield Transfer(directive, each.name, each.name, (), _IN, is_default=True)
+            yield DeclaredTransfer(directive, each.name, each.name, (), _IN, is_default=True)
 
 
 def _word(model: ir.Model, clause: ir.Clause) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from hmppbuild import ir
 from hmppbuild.analysis.audit.data_clauses.clauses import (
-    Transfer,
+    DeclaredTransfer,
     default_transfers,
     governed,
     transfers_of,
@@ -44,7 +44,7 @@ class Flaw(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
-    transfer: Transfer
+    transfer: DeclaredTransfer
     fault: Flaw
     right: Direction
     witness: Access | None = None
@@ -71,7 +71,7 @@ class _Audit:
         studied: AnalysedFunction,
         directive: ir.Directive,
         block: ir.Block,
-        transfers: list[Transfer],
+        transfers: list[DeclaredTransfer],
     ) -> None:
         self._studied, self._directive, self._transfers = studied, directive, transfers
         self._history = history = ReachingDefinitions(studied.definition, studied.callees)
@@ -102,7 +102,7 @@ class _Audit:
                 found = self._mismatch(transfer, replace(storage, accesses=accesses))
                 yield from [found] if found else []
 
-    def _mismatch(self, transfer: Transfer, storage: StorageBlock) -> Mismatch | None:
+    def _mismatch(self, transfer: DeclaredTransfer, storage: StorageBlock) -> Mismatch | None:
         if not all(each.exact for each in storage.accesses) or self._around.may_hold(storage):
             return None
         chooser = Chooser(self._scene, storage)
@@ -125,7 +125,7 @@ class _Audit:
             return Mismatch(transfer, Flaw.NEEDLESS_IN if write else Flaw.NEEDLESS_OUT, right)
         return None
 
-    def _is_bare_pointer(self, transfer: Transfer) -> bool:
+    def _is_bare_pointer(self, transfer: DeclaredTransfer) -> bool:
         """OpenACC's compilers take the extent of a parameter that is declared as an array."""
         model = self._directive.model
         if (
@@ -157,7 +157,7 @@ class _Audit:
         known = not any(condition.varies for condition in guard)
         return first if known and self._scene.reasoner().possible(guard) else None
 
-    def _box(self, transfer: Transfer, chooser: Chooser) -> list[tuple[Poly, Poly]] | None:
+    def _box(self, transfer: DeclaredTransfer, chooser: Chooser) -> list[tuple[Poly, Poly]] | None:
         """The first subscript and the count along each dimension that is mapped, slowest first."""
         ranges, values, box = transfer.ranges, self._values, []
         if ranges is None or len(ranges) > len(chooser.shape):

@@ -15,7 +15,7 @@ from hmppbuild.analysis.symbolic.addresses import SHAPE, Root, RootKind
 _ARITHMETIC = {"+": "+", "-": "+", "*": "*", "min": "min", "max": "max"}
 
 
-class Flaw(Enum):
+class SharingFlaw(Enum):
     UNSET = auto()
     """A private copy is read before anything has set it."""
     LOST = auto()
@@ -27,7 +27,7 @@ class Flaw(Enum):
 @dataclass(frozen=True, slots=True)
 class BadCopy:
     promise: DeclaredParallel
-    flaw: Flaw
+    flaw: SharingFlaw
     clause: ir.Clause
     access: Access
     right: str = ""
@@ -78,7 +78,7 @@ def _wrong_operator(
         return (
             None
             if operator == declared
-            else BadCopy(promise, Flaw.OPERATOR, clause, writes[0], operator)
+            else BadCopy(promise, SharingFlaw.OPERATOR, clause, writes[0], operator)
         )
     return None
 
@@ -91,7 +91,7 @@ def _wrong_step(
     declared = clause.value or "1"
     if step is None or not declared.lstrip("-").isdecimal() or declared == str(step):
         return None
-    return BadCopy(promise, Flaw.STEP, clause, writes[0], str(step))
+    return BadCopy(promise, SharingFlaw.STEP, clause, writes[0], str(step))
 
 
 def _unset(
@@ -121,7 +121,9 @@ def _unset(
     if is_set or is_put_off or has_defaults:
         return None
     only_updated = all(each.update for each in record.accesses if each.root is first.root)
-    return BadCopy(promise, Flaw.UNSET, clause, first, first.update or "" if only_updated else "")
+    return BadCopy(
+        promise, SharingFlaw.UNSET, clause, first, first.update or "" if only_updated else ""
+    )
 
 
 def _lost(
@@ -144,4 +146,4 @@ def _lost(
         if other.holds(at)
         for each in other.clauses_named("private")
     )
-    return None if is_copy else BadCopy(promise, Flaw.LOST, clause, after)
+    return None if is_copy else BadCopy(promise, SharingFlaw.LOST, clause, after)
