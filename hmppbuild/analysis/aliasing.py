@@ -17,6 +17,8 @@ from hmppbuild.analysis.symbolic.addresses import (
 
 
 class Relation(IntEnum):
+    """The result of an alias query on two objects, from certainly apart to certainly the same."""
+
     NO_ALIAS = 0
     MAY_ALIAS_EXTERNALLY = 1
     """Nothing in the function ties them together, so a user may be asked to rule it out."""

@@ -8,6 +8,8 @@ from hmppbuild.analysis.ipa.library import Family
 
 
 class EventKind(Enum):
+    """The kinds of side effect and control flow that a list of accesses does not show."""
+
     INPUT_OUTPUT = auto()
     MESSAGES = auto()
     """An MPI call. Shared memory and derived datatypes let it reach beyond its buffers."""
@@ -24,6 +26,8 @@ class EventKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Event:
+    """One side effect or jump that is no memory access, such as I/O or a call to unseen code."""
+
     kind: EventKind
     what: str
     """A noun phrase, with code in backquotes."""

@@ -7,7 +7,7 @@ from hmppbuild import ir
 
 
 class Verdict(Enum):
-    """Ordered from the strongest claim to the weakest."""
+    """Whether a loop's iterations can run in parallel, from the strongest claim down."""
 
     PARALLEL = "parallel"
     CONDITIONAL = "conditional"
@@ -20,6 +20,8 @@ class Verdict(Enum):
 
 
 class Severity(Enum):
+    """How much a piece of advice matters, from a blocker down to a hint."""
+
     BLOCKER = "blocker"
     WARNING = "warning"
     HINT = "hint"
@@ -27,6 +29,8 @@ class Severity(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Linear:
+    """A `linear` clause: a variable that advances by the same step in every iteration."""
+
     variable: str
     step: int | str
     """What one iteration adds, in elements for a pointer. An expression if it is no constant."""
@@ -34,6 +38,8 @@ class Linear:
 
 @dataclass(frozen=True, slots=True)
 class Reduction:
+    """A `reduction` clause: a variable that the iterations accumulate into with one operator."""
+
     op: str
     variable: str
     element: str | None = None
@@ -42,6 +48,8 @@ class Reduction:
 
 @dataclass(frozen=True, slots=True)
 class Clauses:
+    """The data-sharing clauses that a loop needs in order to run in parallel."""
+
     private: tuple[str, ...] = ()
     lastprivate: tuple[str, ...] = ()
     linear: tuple[Linear, ...] = ()
@@ -59,7 +67,7 @@ class Clauses:
 
 @dataclass(frozen=True, slots=True)
 class LoopFinding:
-    """In all text, `backquotes` enclose the user's code."""
+    """A loop's verdict, reason and clauses. In its text, `backquotes` enclose the user's code."""
 
     file: str
     line: int
@@ -84,6 +92,8 @@ class LoopFinding:
 
 @dataclass(frozen=True, slots=True)
 class Advice:
+    """One rule's diagnosis of a loop, directive or function, worded for the user."""
+
     rule: str
     severity: Severity
     file: str
@@ -113,6 +123,8 @@ class DirectiveFinding:
 
 @dataclass(frozen=True, slots=True)
 class FunctionFinding:
+    """A function's place and directives, whether it was analysed, and if it can be a codelet."""
+
     name: str
     symbol: str
     """`ir.Function.key`: the linker's name, for a function that other units can see."""
@@ -131,6 +143,8 @@ class FunctionFinding:
 
 @dataclass(frozen=True, slots=True)
 class UnitFindings:
+    """All verdicts and advice for one translation unit, or why there are none."""
+
     functions: tuple[FunctionFinding, ...] = ()
     loops: tuple[LoopFinding, ...] = ()
     advice: tuple[Advice, ...] = ()

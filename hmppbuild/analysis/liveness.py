@@ -18,6 +18,8 @@ _time = attrgetter("time")
 
 
 class Liveness:
+    """Live-variable analysis on a function's trace. In doubt a variable is live."""
+
     def __init__(self, execution: Execution) -> None:
         self._function = execution.definition.function
         self._typed = execution.definition.unit.strict_aliasing

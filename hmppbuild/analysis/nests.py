@@ -17,6 +17,8 @@ _MOST_GRID_DIMENSIONS = 3
 
 @dataclass(eq=False, slots=True)
 class JudgedLoop:
+    """A node of a function's loop tree: the IR loop, its verdict and its part of the trace."""
+
     loop: ir.Loop
     depth: int
     """1 is outermost."""

@@ -40,6 +40,8 @@ class AnalysedFunction:
 
 
 class ProgramQueries(Protocol):
+    """The whole-program analyses and judged functions that the plan and patches ask for."""
+
     @property
     def program(self) -> Program:
         """The call graph, and each function's effects."""

@@ -13,12 +13,16 @@ _GLUE = "\0"
 
 
 class SourceForm(Enum):
+    """The layout rules of a source file, which decide how lines are commented and continued."""
+
     C = auto()
     FREE = auto()
     FIXED = auto()
 
 
 class LineKind(Enum):
+    """What a generated line is, which decides how it is laid out and where it may stand."""
+
     COMMENT = auto()
     CONSTRUCT = auto()
     """A directive that governs the statement after it, or closes such a one."""
@@ -31,6 +35,8 @@ class LineKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Line:
+    """A directive, comment or statement that a patch adds, before it is indented and wrapped."""
+
     kind: LineKind
     text: str
     """A directive's starts with its model: `omp parallel for`."""

@@ -9,7 +9,7 @@ from hmppbuild.decoding import decode_source, encode_source
 
 
 class TextRange(NamedTuple):
-    """Offsets in `SourceText.text`."""
+    """A range of characters in a source file, as offsets in `SourceText.text`."""
 
     start: int
     end: int

@@ -61,6 +61,8 @@ _DASHES = re.compile(r"^[-\u2013]+")
 
 @dataclass(frozen=True, slots=True)
 class HmppReportRequest:
+    """A parsed `hmppReport` command line: its own options, and the user's command."""
+
     switches: frozenset[str]
     """By their long names."""
     report_dir: str | None

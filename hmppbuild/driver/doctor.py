@@ -24,6 +24,8 @@ _LIMIT_SECONDS = 60
 
 @dataclass(frozen=True, slots=True)
 class ToolCheck:
+    """The result of trying one outside tool, as `hmppbuild doctor` lists it."""
+
     name: str
     works: bool
     detail: str

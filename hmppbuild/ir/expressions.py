@@ -16,6 +16,8 @@ from hmppbuild.ir.variables import Variable
 
 
 class Operator(Enum):
+    """The operator of a `Binary` expression, with one meaning for C and Fortran."""
+
     ADD = "+"
     """With a pointer on the left, it counts in elements, as does SUBTRACT."""
     SUBTRACT = "-"
@@ -48,6 +50,8 @@ class Operator(Enum):
 
 
 class UnaryOperator(Enum):
+    """Arithmetic, logical or bitwise negation in a `Unary` expression."""
+
     NEGATE = "-"
     NOT = "!"
     BIT_NOT = "~"
@@ -86,6 +90,8 @@ class Literal:
 
 @record
 class Name:
+    """A use of a variable: the place that all subscripts and members start from."""
+
     variable: Variable
     span: Span = field(compare=False)
     associated: int = field(default=0, compare=False)
@@ -153,12 +159,16 @@ class AddressOf:
 
 @record
 class FunctionAddress:
+    """A function as a value: a C function pointer, or a Fortran procedure argument."""
+
     key: str
     type: Type
 
 
 @record
 class Unary:
+    """An expression that negates one operand: `-x`, `!x` or `~x`."""
+
     operator: UnaryOperator
     operand: Expression
     type: Type
@@ -166,6 +176,8 @@ class Unary:
 
 @record
 class Binary:
+    """An arithmetic, bitwise, logical or comparing expression on two operands."""
+
     operator: Operator
     left: Expression
     right: Expression
@@ -184,6 +196,8 @@ class Select:
 
 @record
 class Convert:
+    """A conversion of a value to `type`, whether the source has a cast or implies it."""
+
     operand: Expression
     type: Type
 

@@ -24,7 +24,7 @@ class Declare:
 
 @record
 class Assign:
-    """`x += e` is `x = x + e`, with equal places on both sides."""
+    """Stores a value in a place. `x += e` is `x = x + e`, with equal places on both sides."""
 
     target: Place
     value: Expression
@@ -43,6 +43,8 @@ class Evaluate:
 
 @record
 class Call:
+    """A call of a function or subroutine. It is a statement, as it may have side effects."""
+
     callee: str | Expression
     """The function's key, or a pointer to it."""
     name: str
@@ -61,6 +63,8 @@ class Call:
 
 @record
 class If:
+    """A two-way branch. `else if` is another `If` in `otherwise`."""
+
     condition: Expression
     then: Block
     otherwise: Block
@@ -68,6 +72,8 @@ class If:
 
 
 class LoopKind(Enum):
+    """The source construct that a `Loop` was lowered from."""
+
     FOR = "for"
     WHILE = "while"
     DO_WHILE = "do-while"
@@ -107,6 +113,8 @@ class Tested:
 
 @record
 class Loop:
+    """Any loop of C or Fortran, array statements included, with the directives on it."""
+
     id: int
     """Unique among the function's loops and switches."""
     kind: LoopKind
@@ -135,6 +143,8 @@ class Switch:
 
 @record
 class Case:
+    """A `case` or `default` label in the body of a `Switch`, with the values that reach it."""
+
     switch: int
     ranges: tuple[tuple[int | None, int | None], ...] | None
     """Inclusive, with None for an open end; empty if the values are not known integers.
@@ -146,12 +156,16 @@ class Case:
 
 @record
 class Label:
+    """A named point that a `Goto` can jump to."""
+
     name: str
     span: Span
 
 
 @record
 class Goto:
+    """An unconditional jump to a `Label` of the same function."""
+
     label: str
     span: Span
     written: bool = True
@@ -160,6 +174,8 @@ class Goto:
 
 @record
 class Break:
+    """Leaves a loop or switch: C's `break`, or Fortran's `exit` from a loop."""
+
     target: int
     """The id of an enclosing loop or switch."""
     span: Span
@@ -167,7 +183,7 @@ class Break:
 
 @record
 class Continue:
-    """Also Fortran's `cycle`, and a jump to a DO loop's own `continue` or `end do`."""
+    """Ends an iteration: C's `continue`, Fortran's `cycle`, or a jump to a DO's own end."""
 
     target: int
     span: Span
@@ -175,7 +191,7 @@ class Continue:
 
 @record
 class Return:
-    """A function's value is assigned to `Function.result` first."""
+    """Leaves the function. Its value is assigned to `Function.result` first."""
 
     span: Span
 

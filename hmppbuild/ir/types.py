@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @record
 class IntegerType:
-    """Also C's `char` and enumerations. Signed arithmetic never overflows; unsigned wraps."""
+    """An integer, C `char` or enumeration. Signed arithmetic never overflows; unsigned wraps."""
 
     size: int
     signed: bool = True
@@ -28,6 +28,8 @@ class BooleanType:
 
 @record
 class FloatType:
+    """A real or complex floating-point type."""
+
     size: int
     """Of the whole value: 16 for a double-precision complex."""
     complex: bool = False
@@ -35,6 +37,8 @@ class FloatType:
 
 @record
 class PointerType:
+    """The type of an address: a C or Fortran pointer, or an argument passed by reference."""
+
     target: Type
 
 

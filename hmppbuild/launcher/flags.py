@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 
 class FlagRole(Enum):
+    """What a compiler argument does, and so whether our own preprocessing keeps it."""
+
     INPUT = auto()
     """No flag: a source, an object or a library."""
     KEEP = auto()
@@ -28,6 +30,8 @@ class FlagRole(Enum):
 
 
 class FlagForm(Enum):
+    """How a compiler flag is matched on the command line, and where its value stands."""
+
     ALONE = auto()
     PREFIX = auto()
     """Any word that begins so."""
@@ -177,6 +181,8 @@ _PROCESSOR = re.compile(r"-x[A-Z]")
 
 
 class CommandArgument(NamedTuple):
+    """One flag with its value, or one input file, of a compiler's command line."""
+
     role: FlagRole
     name: str
     """As the table spells it, else the whole word."""

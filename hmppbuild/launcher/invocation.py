@@ -40,6 +40,8 @@ class Stage(Enum):
 
 
 class Invocation(NamedTuple):
+    """A parsed compiler command: the stage it stops at, its output, and what it compiles."""
+
     stage: Stage
     known: bool
     """We know the compiler, and so may run it and add flags."""

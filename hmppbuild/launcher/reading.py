@@ -8,6 +8,8 @@ from hmppbuild.store.fragments import Summary
 
 
 class Reading(NamedTuple):
+    """A front end's result for one unit, from which the launcher writes the fragment."""
+
     summary: Summary
     inputs: tuple[Path, ...] = ()
     """Every file that was read, or looked for in vain."""

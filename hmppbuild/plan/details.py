@@ -18,6 +18,8 @@ _FREE = LaunchCost(0.0)
 
 @dataclass(frozen=True, slots=True)
 class LoopPlace:
+    """Identifies a loop by its position in the source and its depth in the nest."""
+
     file: str
     line: int
     column: int
@@ -26,6 +28,8 @@ class LoopPlace:
 
 @dataclass(frozen=True, slots=True)
 class KernelDetail:
+    """One kernel's inputs to the roofline model: work per iteration, launch cost and arrays."""
+
     work: WorkEntry | None = None
     launch: LaunchCost = _FREE
     arrays: tuple[ArrayEntry, ...] = ()
@@ -33,6 +37,8 @@ class KernelDetail:
 
 @dataclass(frozen=True, slots=True)
 class Details:
+    """The work and arrays of the plan's kernels, and the time loops around them."""
+
     kernels: tuple[KernelDetail, ...]
     """One for each place that was asked about."""
     time_loops: tuple[TimeLoop, ...] = ()

@@ -9,6 +9,8 @@ from hmppbuild.analysis.sections.model import Direction, Precision
 
 @dataclass(frozen=True, slots=True)
 class Interval:
+    """The low and the high end of an estimate."""
+
     low: float
     high: float
 
@@ -29,6 +31,8 @@ class Device:
 
 
 class Provenance(Enum):
+    """Where the host's figures come from: our defaults, a measurement, or the user."""
+
     ASSUMED = "assumed"
     MEASURED = "measured"
     GIVEN = "given"
@@ -65,6 +69,8 @@ class WorkEntry:
 
 @dataclass(frozen=True, slots=True)
 class ArrayEntry:
+    """An array that a kernel uses: which way it must be copied, its section and its size."""
+
     name: str
     direction: Direction
     extent: str | None
@@ -73,6 +79,8 @@ class ArrayEntry:
 
 
 class Bottleneck(Enum):
+    """What limits a kernel in the roofline model: memory bandwidth or arithmetic."""
+
     MEMORY = "memory"
     COMPUTE = "compute"
     REUSE = "reuse"
@@ -81,7 +89,7 @@ class Bottleneck(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Speedup:
-    """From a model, not from a measurement."""
+    """A GPU's gain over the host, with and without copies. It is modelled, not measured."""
 
     resident: Interval
     """The data is on the device already."""
@@ -91,6 +99,8 @@ class Speedup:
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
+    """The roofline model's prediction for one kernel: its bound, rate and speed-up."""
+
     bound: Bottleneck
     """The roof that it lies under, on the GPU."""
     gflops: float
@@ -161,6 +171,8 @@ class ForcedCopy:
 
 @dataclass(frozen=True, slots=True)
 class TimeLoop:
+    """A host loop around kernels, with the arrays it can keep on the device or must copy."""
+
     file: str
     line: int
     function: str
@@ -183,6 +195,8 @@ class Answer(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Outlook:
+    """Whether porting the whole program to a GPU pays, with the figures behind the answer."""
+
     answer: Answer
     summary: str
     """The answer and its grounds, in a sentence or two."""
@@ -204,6 +218,8 @@ class Outlook:
 
 @dataclass(frozen=True, slots=True)
 class Cause:
+    """One reason why files or functions were not analysed, with a count and an example."""
+
     reason: str
     count: int
     example: str

@@ -46,6 +46,8 @@ class HostNode:
 
 @dataclass(frozen=True, slots=True)
 class Machines:
+    """The GPU and the host node between which speed-ups are estimated."""
+
     gpu: Device = GPUS[DEFAULT_GPU]
     node: HostNode = HostNode()
 

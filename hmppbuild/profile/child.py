@@ -34,6 +34,8 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class ChildOutcome:
+    """How the user's command ended: its exit status, its times, and the programs it ran."""
+
     status: int
     """As a shell gives it: 128 + N after signal N."""
     cpu_seconds: float

@@ -20,6 +20,8 @@ _CALL_COUNTERS = {"mcount", "_mcount", "__fentry__", "__gnu_mcount_nc"}
 
 @dataclass(frozen=True, slots=True, order=True)
 class Symbol:
+    """A function in an ELF symbol table, with its range of addresses."""
+
     start: int
     end: int
     name: str
@@ -27,6 +29,8 @@ class Symbol:
 
 @dataclass(frozen=True, slots=True)
 class Executable:
+    """An ELF program or library: its functions, machine code, and support for profiling."""
+
     path: Path
     identity: str
     """Changes when the program is rebuilt differently."""

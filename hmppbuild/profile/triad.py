@@ -16,6 +16,8 @@ _UNITS = {"K": 1 << 10, "M": 1 << 20}
 
 
 class Rates(NamedTuple):
+    """This host's measured memory bandwidth, per core and per node, and one core's flop rate."""
+
     core_gb_per_s: float
     node_gb_per_s: float
     core_gflops: float

@@ -22,6 +22,8 @@ FORMAT = 1
 
 
 class Status(Enum):
+    """Whether a source file was analysed in full, in part, or not at all."""
+
     ANALYSED = "analysed"
     PARTIAL = "partial"
     SKIPPED = "skipped"
@@ -29,6 +31,8 @@ class Status(Enum):
 
 @dataclass(frozen=True, slots=True)
 class FileStatus:
+    """A source file in the report, with how much of it was analysed and why no more."""
+
     path: str
     """Absolute on the way into `assemble`."""
     language: str
@@ -39,6 +43,8 @@ class FileStatus:
 
 @dataclass(frozen=True, slots=True)
 class FunctionEntry:
+    """A function in the report: its place, any failure, and whether it can be a codelet."""
+
     name: str
     file: str
     line: int
@@ -51,6 +57,8 @@ class FunctionEntry:
 
 @dataclass(frozen=True, slots=True)
 class LoopEntry:
+    """A loop in the report: its place, verdict, clauses and the user's next step."""
+
     file: str
     line: int
     column: int
@@ -72,6 +80,8 @@ class LoopEntry:
 
 @dataclass(frozen=True, slots=True)
 class AdviceEntry:
+    """One rule's diagnosis in the report, with its place, figures and suggested rewrite."""
+
     rule: str
     severity: Severity
     file: str
@@ -84,6 +94,8 @@ class AdviceEntry:
 
 @dataclass(frozen=True, slots=True)
 class Report:
+    """The content of `data/report.json`: verdicts, advice, profiles and the plan."""
+
     format: int
     root: str
     notices: tuple[str, ...]
@@ -122,6 +134,8 @@ class SourceEntry:
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """All that a renderer is given: the `Report`, sources, rule texts and runs' large views."""
+
     report: Report
     sources: tuple[SourceEntry, ...]
     rules: tuple[RuleText, ...]

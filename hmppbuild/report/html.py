@@ -27,6 +27,8 @@ _FOLDER = Path(__file__).resolve().parent
 
 @dataclass(frozen=True, slots=True)
 class WebSite:
+    """The HTML report's files: the page, and the data scripts that it loads on demand."""
+
     page: bytes
     parts: Mapping[str, bytes]
     """By path in the report folder. Equal paths mean equal content."""

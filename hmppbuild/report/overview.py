@@ -31,6 +31,8 @@ def next_step(loop: LoopEntry, step: PlanStep | None = None) -> str:
 
 
 class Overview:
+    """Counts and look-ups on a `Report` that several renderers share, such as loops by verdict."""
+
     def __init__(self, report: Report) -> None:
         self._report = report
         self._at: dict[tuple[str, int], list[LoopEntry]] = defaultdict(list)

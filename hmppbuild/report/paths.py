@@ -8,6 +8,8 @@ from pathlib import Path, PurePosixPath
 
 
 class Paths:
+    """Spells source paths for the report, applies exclusions, and matches runs' paths to them."""
+
     def __init__(self, root: Path, known: Iterable[str], exclude: Sequence[str]) -> None:
         """`known` are the absolute paths that the analysis used."""
         self._root = root

@@ -19,6 +19,8 @@ from hmppbuild.rules.wording import grid_text
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    """One function's findings and advice, after all rules have run on it."""
+
     function: FunctionFinding
     loops: tuple[LoopFinding, ...]
     advice: tuple[Advice, ...]

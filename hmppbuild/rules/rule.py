@@ -23,6 +23,8 @@ NAMES: list[str] = []
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """What a rule yields for one place, before it is turned into `Advice`."""
+
     place: JudgedLoop | ir.Span
     message: str
     statistics: tuple[tuple[str, int | float | str], ...] = ()
@@ -35,6 +37,8 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class RuleText:
+    """A rule's manual page in parts: what it finds, why it matters, and code before and after."""
+
     name: str
     severity: Severity
     what: str
@@ -45,6 +49,8 @@ class RuleText:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """A named diagnosis: the check that yields its findings, and their default severity."""
+
     name: str
     severity: Severity
     check: Callable[[Any], Iterator[Finding]]

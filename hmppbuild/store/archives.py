@@ -13,6 +13,8 @@ _LONG_NAMES = b"//"
 
 
 class ArchiveMember(NamedTuple):
+    """One object file in a static library, with the hash of its content."""
+
     name: str
     digest: str | None
     """None in a thin archive, where the name is a path from the archive's folder."""

@@ -48,6 +48,8 @@ class Summary(NamedTuple):
 
 
 class Fragment(NamedTuple):
+    """The head of a unit's cached analysis: its summary, and the hashes that show it stale."""
+
     compile: Compile
     analyser: str
     """Tells the code that made it from any other version."""
@@ -59,6 +61,8 @@ class Fragment(NamedTuple):
 
 
 class Recorded(NamedTuple):
+    """The compiles that the launcher has recorded, and the records that are beyond repair."""
+
     compiles: list[Compile]
     lost: list[Path]
     """Damaged records that no fragment could stand in for."""
@@ -114,6 +118,8 @@ def read_body(path: Path) -> object:
 
 
 class FragmentStore(NamedTuple):
+    """Reads, writes and locks the compile records and fragments in a report folder."""
+
     folder: Path
 
     def record(self, compiles: Sequence[Compile], tools: Iterable[Tool] = ()) -> None:

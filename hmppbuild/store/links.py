@@ -20,6 +20,8 @@ _OBJECT = ".object"
 
 
 class LinkRecord(NamedTuple):
+    """A link command as the launcher saw it, with the hash of what it made."""
+
     directory: Path
     words: tuple[str, ...]
     """From the compiler on, with response files expanded."""
@@ -41,6 +43,8 @@ def digest_of_file(path: Path) -> str:
 
 
 class LinkStore(NamedTuple):
+    """Reads and writes the records of link commands and objects' hashes in a report folder."""
+
     folder: Path
 
     def record(self, link: LinkRecord) -> None:

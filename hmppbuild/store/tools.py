@@ -8,6 +8,8 @@ from hmppbuild.errors import UsageError
 
 
 class Tool(Enum):
+    """The static analysis or one of the profilers, by the name under which a user asks for it."""
+
     WIZARD = "wizard"
     GPROF = "gprof"
     SAMPLER = "sampler"

@@ -27,6 +27,8 @@ _COPIES = 2
 
 @dataclass(frozen=True, slots=True)
 class Rules:
+    """What a scratch copy leaves out, which files are sources, and which programs it replaces."""
+
     left_out: Callable[[Path], bool]
     is_source: Callable[[Path], bool]
     stand_in: Callable[[str], str]
@@ -34,6 +36,8 @@ class Rules:
 
 
 class Copies:
+    """A snapshot of the user's folder, and the fresh working copy that each build gets of it."""
+
     def __init__(self, origin: Path, home: Path, rules: Rules) -> None:
         self.origin, self._home, self._rules = origin, home, rules
         self._snapshot = home / "snapshot"

@@ -20,6 +20,8 @@ _REMAKE = "make the patch again with `hmppbuild patch`, `diff -u` or `git diff -
 
 @dataclass(frozen=True, slots=True)
 class Hunk:
+    """One `@@` block of a unified diff: its context, removed and added lines."""
+
     start: int
     """How many lines of the old file lie before it."""
     lines: tuple[tuple[str, str], ...]
@@ -31,6 +33,8 @@ class Hunk:
 
 @dataclass(frozen=True, slots=True)
 class FilePatch:
+    """The part of a unified diff that applies to one file."""
+
     old: str | None
     """None for a file that the patch makes."""
     new: str | None
@@ -39,6 +43,8 @@ class FilePatch:
 
 
 class LineOrigin(NamedTuple):
+    """Where a line of a patched file was in the original, and whether the patch added it."""
+
     line: int | None
     """The old line that a new one is, or replaces."""
     added: bool
@@ -46,6 +52,8 @@ class LineOrigin(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
+    """A file's text before and after a patch, with a map from new lines to old."""
+
     file: Path
     """Relative to the folder that is copied."""
     before: str | None

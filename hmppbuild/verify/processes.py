@@ -18,6 +18,8 @@ _CHUNK = 1 << 16
 
 @dataclass(frozen=True, slots=True)
 class ProcessExit:
+    """How a build or a program ended under a time limit, and how long it ran."""
+
     status: int | None
     """As a shell gives it. None if the time limit ended it."""
     seconds: float

@@ -15,6 +15,8 @@ _ACCESS = re.compile(r"\s*(?:Previous )?(?:atomic )?(read|write) of size", re.IG
 
 @dataclass(frozen=True, slots=True)
 class SanitizerEvent:
+    """One access, lock operation or crash in a sanitizer's report, with its call stack."""
+
     action: str
     """`read`, `write` or `lock`. Empty for the place of a crash."""
     frames: tuple[tuple[str, int], ...]
@@ -23,6 +25,8 @@ class SanitizerEvent:
 
 @dataclass(frozen=True, slots=True)
 class Alarm:
+    """One error that a sanitizer reported, such as a data race, with the accesses involved."""
+
     kind: str
     """In the sanitizer's words."""
     events: tuple[SanitizerEvent, ...]

@@ -33,6 +33,8 @@ _Case = tuple[Condition, Callable[[Atom], bool]]
 
 
 class Coverage:
+    """Tests whether earlier writes cover a read, so that it is not upward-exposed."""
+
     def __init__(self, symbols: Symbols, solver: Solver) -> None:
         self._symbols, self._solver = symbols, solver
         self._writes: list[Access] = []

@@ -27,6 +27,8 @@ class Equation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Overlap:
+    """The conditions on subscripts under which two accesses to one object share a byte."""
+
     equations: tuple[Equation, ...]
     """They hold whenever the two overlap."""
     exact: bool

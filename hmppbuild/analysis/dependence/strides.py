@@ -24,6 +24,8 @@ _SHORTEST_ROW = 16
 
 
 class Linearised(NamedTuple):
+    """A polynomial whose stride products are replaced by new values, with linear facts on them."""
+
     poly: Poly
     always: list[Condition]
     """What holds of the new values in `poly`, which stand for products."""

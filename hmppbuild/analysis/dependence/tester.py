@@ -32,12 +32,16 @@ _MOST_INDEX_LOADS = 24
 
 @dataclass(frozen=True, slots=True)
 class Assumption:
+    """An unproved fact that a verdict rests on, in words and, if it has one, as a formula."""
+
     text: str
     condition: Condition | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Dependence:
+    """A loop-carried dependence from one access to another, certain or only not ruled out."""
+
     source: Access
     sink: Access
     certain: bool
@@ -62,6 +66,8 @@ class _Question:
 
 
 class DependenceTester:
+    """Tests pairs of accesses for a dependence that one loop carries. In doubt there is one."""
+
     def __init__(
         self,
         record: LoopRecord,

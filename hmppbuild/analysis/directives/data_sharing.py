@@ -51,6 +51,8 @@ def names_object(clause: ir.Clause, access: Access) -> bool:
 
 
 class DataSharing:
+    """The data-sharing attributes in one loop declared parallel: what is shared or private."""
+
     def __init__(self, promise: DeclaredParallel, execution: Execution, reach: Reach) -> None:
         self._promise, self._reach = promise, reach
         self._definition = execution.definition

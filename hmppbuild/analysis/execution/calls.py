@@ -24,6 +24,8 @@ from hmppbuild.analysis.symbolic.addresses import (
 
 
 class CallRunner:
+    """Executes calls symbolically: it inlines small callees, and applies others' summaries."""
+
     def __init__(self, machine: Machine, evaluator: Evaluator) -> None:
         self._machine = machine
         self._evaluator = evaluator

@@ -48,6 +48,8 @@ _NULL = Address(CONSTANT, (), ir.VOID)
 
 
 class Evaluator:
+    """Evaluates IR expressions to polynomials, addresses and conditions, and records reads."""
+
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._symbols = machine.symbols

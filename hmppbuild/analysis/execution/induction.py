@@ -44,6 +44,8 @@ class Progression:
 
 @dataclass(slots=True)
 class Changes:
+    """What one iteration of a loop modifies: memory regions, induction variables, pointers."""
+
     regions: dict[MemoryRegion, None]
     progressions: dict[Root, Progression] = field(default_factory=dict)
     swapped: dict[Root, Root] = field(default_factory=dict)
@@ -80,6 +82,8 @@ def _is_cell(region: MemoryRegion) -> bool:
 
 
 class ChangeFinder:
+    """Finds a loop's `Changes` by trial runs of its body, and applies them to a state."""
+
     def __init__(self, machine: Machine, evaluator: Evaluator) -> None:
         self._machine = machine
         self._memory = machine.memory

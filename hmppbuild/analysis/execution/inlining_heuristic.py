@@ -16,6 +16,8 @@ _LOADS = ir.Member, ir.Dereference, ir.Index
 
 
 class InliningHeuristic:
+    """Guesses which of a function's calls are worth inlining for the verdicts on its loops."""
+
     def __init__(self, function: ir.Function, describe: Callable[[str], Callee | None]) -> None:
         statements = list(statements_in(function.body))
         self._places = {id(statement): place for place, statement in enumerate(statements)}

@@ -22,6 +22,8 @@ ADDRESS_SPACE = 1 << 64
 
 
 class ArrayLayout:
+    """Computes array bounds, strides and element addresses during symbolic execution."""
+
     def __init__(self, machine: Machine, integer: Callable[[ir.Expression], Poly]) -> None:
         self._machine = machine
         self._integer = integer

@@ -29,6 +29,8 @@ class _Writes:
 
 
 class Foresight:
+    """Guesses the memory regions that a loop writes, as the start for its trial runs."""
+
     def __init__(self, machine: Machine, places: Locator) -> None:
         self._machine, self._places = machine, places
         self._writes: dict[int, _Writes] = {}

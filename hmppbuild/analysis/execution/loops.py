@@ -50,6 +50,8 @@ class _Pass:
 
 
 class LoopRunner:
+    """Executes a loop's body for one symbolic iteration, and leaves its `LoopRecord`."""
+
     def __init__(self, machine: Machine, evaluator: Evaluator) -> None:
         self._machine = machine
         self._evaluator = evaluator

@@ -26,6 +26,8 @@ from hmppbuild.analysis.symbolic.symbols import Symbols, enclosing
 
 
 class Definition(NamedTuple):
+    """A function's IR, with the unit that defines it."""
+
     unit_id: str
     unit: ir.Unit
     function: ir.Function
@@ -36,7 +38,7 @@ class Definition(NamedTuple):
 
 
 class Callees(Protocol):
-    """The rest of the program."""
+    """Looks up the summary or the body of a function that a unit calls."""
 
     def describe(self, unit_id: str, key: str) -> Callee | None:
         """Return what a call from that unit does, or None if no definition was seen."""
@@ -56,6 +58,8 @@ class Mode(Enum):
 
 
 class Jump(NamedTuple):
+    """A jump that waits for execution to reach its target, with the state that it carries."""
+
     state: State
     statement: ir.Statement
 
@@ -78,6 +82,8 @@ class Activation:
 
 
 class Machine:
+    """The symbolic executor's context: current state, call stack, open loops and the trace."""
+
     def __init__(
         self,
         activation: Activation,

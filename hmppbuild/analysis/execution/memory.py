@@ -36,6 +36,8 @@ _MOST_CANDIDATES = 8
 
 
 class Memory:
+    """Symbolic memory: performs loads and stores on a `State`, and joins states."""
+
     def __init__(self, symbols: Symbols, typed: bool) -> None:
         self.symbols = symbols
         self.typed = typed

@@ -15,6 +15,8 @@ _WHOLE = ir.Triplet(None, None, None)
 
 
 class Locator:
+    """Turns an IR place, such as `a(i, :)` or `p->x`, into symbolic addresses."""
+
     def __init__(
         self,
         machine: Machine,

@@ -9,6 +9,8 @@ from hmppbuild.analysis.symbolic.polynomials import Atom, Poly
 
 
 class Dimension(NamedTuple):
+    """One dimension of an array in memory: symbolic lower bound, extent and stride."""
+
     lower: Poly
     extent: Poly | None
     stride: Poly

@@ -21,6 +21,8 @@ FOLLOWED_TYPES = ir.IntegerType, ir.BooleanType, ir.PointerType
 
 
 class Stored(NamedTuple):
+    """The last value written to an address, kept so that a later load can be given it."""
+
     address: Address
     value: Value
     stamp: Atom | None
@@ -29,6 +31,8 @@ class Stored(NamedTuple):
 
 @dataclass(slots=True)
 class State:
+    """The symbolic state at one point: path condition, scalars' values and memory versions."""
+
     guard: tuple[Condition, ...] = ()
     scalars: dict[Root, Value] = field(default_factory=dict)
     stamps: dict[MemoryRegion, Atom] = field(default_factory=dict)

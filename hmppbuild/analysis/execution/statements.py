@@ -39,6 +39,8 @@ from hmppbuild.ir.walk import blocks_of, statements_in
 
 @dataclass(frozen=True, slots=True)
 class Execution:
+    """The result of executing one function symbolically: its trace, and the symbols in it."""
+
     definition: Definition
     trace: Trace
     symbols: Symbols

@@ -60,6 +60,8 @@ class LoopFrame:
 
 @dataclass(eq=False, slots=True)
 class Access:
+    """One read or write in a trace, with its symbolic address, loops and path condition."""
+
     address: Address
     region: MemoryRegion
     write: bool
@@ -146,6 +148,8 @@ class LoopRecord:
 
 
 class CallRecord(NamedTuple):
+    """A call in the trace, with the addresses that it passes."""
+
     time: int
     call: ir.Call
     arguments: tuple[Address | None, ...]
@@ -153,6 +157,8 @@ class CallRecord(NamedTuple):
 
 
 class TimedEvent(NamedTuple):
+    """An `Event`, with its place in the order of the trace."""
+
     time: int
     event: Event
 
@@ -168,6 +174,8 @@ class ExitPath(NamedTuple):
 
 @dataclass(slots=True)
 class Trace:
+    """All accesses, events, calls and loops of one function's symbolic execution, in order."""
+
     accesses: list[Access] = field(default_factory=list)
     events: list[TimedEvent] = field(default_factory=list)
     calls: list[CallRecord] = field(default_factory=list)

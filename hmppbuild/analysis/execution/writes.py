@@ -16,6 +16,8 @@ from hmppbuild.ir.walk import is_temporary, subexpressions
 
 
 class MemoryWriter:
+    """Executes assignments, I/O, allocations and opaque statements, and records their writes."""
+
     def __init__(self, machine: Machine, evaluator: Evaluator) -> None:
         self._machine, self._evaluator, self._places = machine, evaluator, evaluator.places
         self._summarised = Summarised(machine, evaluator)

@@ -37,13 +37,18 @@ _ARITHMETIC: dict[ir.Operator, Callable[[int, int], int]] = {
 
 
 class Allocation(NamedTuple):
+    """The size of the block that a pointer designates, as traced back to its allocation."""
+
     bytes: ir.Expression
     certain: bool = True
     """False if it comes from callers, of which some may be unseen."""
 
 
 class Origins:
-    """With `defaults`, a number that input may replace is taken to keep its value."""
+    """Traces a function's integers and pointers back to constants and allocations.
+
+    With `defaults`, a number that input may replace is taken to keep its value.
+    """
 
     def __init__(
         self,

@@ -29,6 +29,8 @@ class AliasQuestion:
 
 
 class CallerEvidence(Enum):
+    """What the calls of a function show about two of its arguments, from apart to shared."""
+
     APART = 0
     APART_SO_FAR = 1
     """In all the calls that were seen. There may be others."""
@@ -38,6 +40,8 @@ class CallerEvidence(Enum):
 
 @dataclass(frozen=True, slots=True)
 class AliasAnswer:
+    """The callers' answer to an `AliasQuestion`, with the call that shows an overlap."""
+
     finding: CallerEvidence
     call: ir.Span | None = None
     """The call that passes one object for both."""
@@ -70,6 +74,8 @@ class Passed:
 
 @dataclass(frozen=True, slots=True)
 class CallSite:
+    """One call, with the object that each of its pointer arguments points into."""
+
     callee: str
     span: ir.Span
     arguments: tuple[Passed | None, ...]
@@ -133,6 +139,8 @@ def call_sites(execution: Execution, callees: Iterable[str]) -> tuple[CallSite, 
 
 
 class Callers:
+    """Answers alias questions on parameters from the program's call sites."""
+
     def __init__(
         self,
         program: Program,

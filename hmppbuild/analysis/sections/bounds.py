@@ -30,6 +30,8 @@ class IrregularError(Exception):
 
 
 class Piece(NamedTuple):
+    """An extreme value of a subscript, with the condition under which it is reached."""
+
     when: Condition
     """Exactly then is there any iteration at all."""
     value: Poly

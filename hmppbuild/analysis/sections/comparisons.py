@@ -36,6 +36,8 @@ class Budget:
 
 
 class Reasoner:
+    """Proves implications between symbolic conditions with isl, within a `Budget`."""
+
     def __init__(
         self, symbols: Symbols, lengths: Iterable[Atom] = (), budget: Budget | None = None
     ) -> None:

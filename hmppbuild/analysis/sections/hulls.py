@@ -30,6 +30,8 @@ _LARGEST_GUARD = 32
 
 
 class Hull(NamedTuple):
+    """The interval from the least to the greatest subscript that some accesses use."""
+
     first: Poly
     last: Poly
     when: Condition
@@ -43,6 +45,8 @@ class Hull(NamedTuple):
 
 
 class Hulls:
+    """Computes the `Hull` of subscripts, in terms of values that the source can name."""
+
     def __init__(self, reasoner: Reasoner, nameable: Callable[[Atom], bool]) -> None:
         self._reasoner, self._symbols, self._nameable = reasoner, reasoner.symbols, nameable
         self._known: dict[tuple[Poly, tuple[Condition, ...]], Hull | None] = {}
@@ -156,6 +160,8 @@ class Hulls:
 
 
 class Rows(NamedTuple):
+    """The rows of a CSR-like loop nest, whose inner loop runs from `start[i]` to `start[i+1]`."""
+
     frame: LoopFrame
     """The loop over the rows."""
     start: Poly

@@ -95,7 +95,7 @@ class Scalar:
 
 @dataclass(frozen=True, slots=True)
 class Footprint:
-    """What outlives the code and is touched by it. Parents come before what they lead to."""
+    """The arrays and scalars that some code touches and that outlive it, parents first."""
 
     arrays: tuple[ArrayFootprint, ...] = ()
     scalars: tuple[Scalar, ...] = ()
@@ -109,6 +109,8 @@ class Footprint:
 
 
 class Precision(Enum):
+    """The floating-point width of a loop's arithmetic, which picks the peak in the roofline."""
+
     NONE = "none"
     SINGLE = "single"
     DOUBLE = "double"
@@ -125,6 +127,8 @@ class Amount:
 
 @dataclass(frozen=True, slots=True)
 class Work:
+    """A loop's static cost: flops, bytes, arithmetic intensity and trip counts."""
+
     flops: int
     """In one iteration of the dominant innermost body, as are `bytes` and `intrinsics`."""
     bytes: int

@@ -16,6 +16,8 @@ _SCALAR_TYPES = ir.IntegerType, ir.BooleanType, ir.PointerType, ir.FloatType
 
 
 class RootKind(IntEnum):
+    """Where the object behind an address comes from, which decides what it may alias."""
+
     VARIABLE = auto()
     ALLOCATION = auto()
     ARGUMENT = auto()
@@ -34,6 +36,8 @@ class RootKind(IntEnum):
 
 @dataclass(eq=False, slots=True)
 class Root:
+    """The base object of an address: a variable, an allocation or a pointer's target."""
+
     origin: RootKind
     text: str
     created_at: int = 0
@@ -81,6 +85,8 @@ ANYWHERE = Root(RootKind.UNKNOWN, "memory", NEVER)
 
 
 class Subscript(NamedTuple):
+    """A step of an address that picks an array element, with its dimension's layout."""
+
     value: Poly
     lower: Poly
     stride: Poly
@@ -93,6 +99,8 @@ class Subscript(NamedTuple):
 
 
 class Field(NamedTuple):
+    """A step of an address that picks a member of a struct or derived type."""
+
     record: str
     name: str
     cell: str | None = None
@@ -110,6 +118,8 @@ class RestrictPromise(NamedTuple):
 
 
 class Address(NamedTuple):
+    """A symbolic memory location: a base object, and subscripts and members into it."""
+
     root: Root
     steps: tuple[Subscript | Field, ...]
     type: ir.Type

@@ -10,6 +10,8 @@ from hmppbuild.analysis.symbolic.polynomials import ZERO, Poly
 
 
 class Test(StrEnum):
+    """The operator of a `Condition`: a comparison with zero, a conjunction or a disjunction."""
+
     AT_LEAST_ZERO = ">="
     ZERO = "="
     NOT_ZERO = "!="
@@ -18,6 +20,8 @@ class Test(StrEnum):
 
 
 class Condition(NamedTuple):
+    """A Boolean formula: a polynomial compared with zero, or an `and` or `or` of formulas."""
+
     test: Test
     poly: Poly
     parts: tuple[Condition, ...]

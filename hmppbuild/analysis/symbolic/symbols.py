@@ -42,6 +42,8 @@ def range_of(type_: ir.Type) -> Range:
 
 
 class Symbols:
+    """Makes and interns the atoms of polynomials, so that equal values are the same atom."""
+
     def __init__(self) -> None:
         self.constant_names: dict[Poly, str] = {}
         self.tick = count(1).__next__

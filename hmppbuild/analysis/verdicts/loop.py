@@ -36,6 +36,8 @@ _MOST_DOUBTS = 8
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
+    """The verdict on one loop, with its reason, assumptions and data-sharing clauses."""
+
     verdict: Verdict
     reason: str
     remedy: str = ""

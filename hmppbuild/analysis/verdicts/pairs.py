@@ -41,6 +41,8 @@ Result = Obstacle | tuple[Assumption, ...]
 
 
 class PairJudge:
+    """Judges two accesses of a loop by aliasing and dependence, and collects the assumptions."""
+
     def __init__(
         self,
         definition: Definition,

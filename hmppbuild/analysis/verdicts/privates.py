@@ -15,6 +15,8 @@ from hmppbuild.analysis.verdicts.reasons import Obstacle
 
 @dataclass(frozen=True, slots=True)
 class Private:
+    """The finding that a variable can be privatised, and whether it needs `lastprivate`."""
+
     last: bool
     """Later code reads what the last iteration leaves."""
     assumptions: tuple[Assumption, ...] = ()

@@ -13,6 +13,8 @@ from hmppbuild.analysis.symbolic.addresses import ANYWHERE, RootKind
 
 @dataclass(frozen=True, slots=True)
 class Obstacle:
+    """One thing that keeps a loop from being parallel, with its verdict and remedy."""
+
     verdict: Verdict
     reason: str
     remedy: str

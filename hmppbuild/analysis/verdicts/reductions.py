@@ -16,6 +16,8 @@ from hmppbuild.ir.walk import is_temporary, subexpressions, variables_in
 
 @dataclass(frozen=True, slots=True)
 class Accumulation:
+    """A reduction clause, with the reads and writes in the loop that it accounts for."""
+
     clause: Reduction
     accesses: tuple[Access, ...]
 

@@ -11,6 +11,8 @@ from hmppbuild.driver.analyse.results import name_for
 
 
 class Digests:
+    """Computes the cache keys of a linked program's results, from all that they depend on."""
+
     def __init__(self, program: Program, units: Mapping[str, UnitHandle]) -> None:
         self._program, self._units = program, units
         self._of_units: dict[str, str] = {}

@@ -8,6 +8,8 @@ from hmppbuild import ir
 
 @dataclass(frozen=True, slots=True)
 class UnitHandle:
+    """A translation unit whose IR loads on demand, and whether all its callers are known."""
+
     id: str
     """Unique in the report, and the same from one report to the next."""
     digest: str

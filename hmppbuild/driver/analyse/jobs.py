@@ -34,6 +34,8 @@ def summary_of(unit: UnitHandle) -> bytes:
 
 
 class UnitJob(NamedTuple):
+    """A request to a worker process: judge a unit, or find what its calls pass."""
+
     unit: str
     replies: UnitReplies = ()
     """If there are any, only these functions are judged."""

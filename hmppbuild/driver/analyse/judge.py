@@ -47,6 +47,8 @@ _Answers = dict[FunctionId, list[tuple[AliasQuestion, AliasAnswer]]]
 
 @dataclass(frozen=True, slots=True)
 class Judged:
+    """The findings of all units, and the queries that open the program again."""
+
     findings: dict[str, UnitFindings]
     """By unit id."""
     study: ProgramQueries

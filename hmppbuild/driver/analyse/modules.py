@@ -14,6 +14,8 @@ from hmppbuild.launcher.fortran_flags import module_output, module_search
 
 
 class ModuleIndex:
+    """Resolves the Fortran modules that a unit uses to the units that define them."""
+
     def __init__(self, units: Sequence[PinnedUnit], links: Sequence[Link]) -> None:
         self._programs = [set(link.inputs) for link in links]
         self._definers: dict[str, list[PinnedUnit]] = defaultdict(list)

@@ -20,6 +20,8 @@ _hash_once = cache(hash_file)
 
 @dataclass(frozen=True, slots=True)
 class PinnedUnit:
+    """A unit with an up-to-date fragment that a concurrent build cannot change."""
+
     compile: Compile
     summary: Summary
     digest: str = ""

@@ -30,6 +30,8 @@ UnitReplies = tuple[tuple[str, Replies], ...]
 
 @dataclass(frozen=True, slots=True)
 class FunctionResult:
+    """One judged function's findings, with its call sites and its questions for callers."""
+
     function: FunctionFinding
     loops: tuple[LoopFinding, ...]
     advice: tuple[Advice, ...]
@@ -41,6 +43,8 @@ class FunctionResult:
 
 @dataclass(frozen=True, slots=True)
 class UnitResult:
+    """A worker's answer to a `UnitJob`: the judged functions, or the call sites asked for."""
+
     functions: tuple[FunctionResult, ...] = ()
     failure: str | None = None
     sites: tuple[tuple[str, tuple[CallSite, ...] | str], ...] = ()
@@ -49,7 +53,7 @@ class UnitResult:
 
 @dataclass(frozen=True, slots=True)
 class ProgramResult:
-    """Both by unit."""
+    """The cached outcome for a whole program: each unit's findings and its callers' replies."""
 
     findings: tuple[tuple[str, UnitFindings], ...]
     replies: tuple[tuple[str, UnitReplies], ...]
@@ -81,7 +85,7 @@ def forget_all_but(kept: Iterable[Path], folder: Path) -> None:
 
 
 class ResultCache:
-    """What is damaged, or cannot be written, is simply not there."""
+    """A folder of analysis results by hash. A damaged or unwritable entry is a cache miss."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

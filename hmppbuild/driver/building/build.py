@@ -26,6 +26,8 @@ _BY_PATH = (
 
 @dataclass(frozen=True, slots=True)
 class Built:
+    """How a build under the launcher ended: its exit status, and notices for the user."""
+
     status: int
     """As a shell gives it."""
     notices: tuple[str, ...]

@@ -21,6 +21,8 @@ _ABSOLUTE = re.compile(r"""(?:'(/[^']*)'|"(/[^"$`\\]*)"|(/[^\s'"$`\\]*))(\s.*|)"
 
 @dataclass(frozen=True, slots=True)
 class Shimmed:
+    """A build command and environment settings that send each compile through the launcher."""
+
     command: tuple[str, ...]
     settings: dict[str, str]
     """To be added to the environment."""

@@ -22,6 +22,8 @@ _REFERENCE = re.compile(r"\$\$|\$\((\w+)\)")
 
 @dataclass(frozen=True, slots=True)
 class GeneratedBuild:
+    """A build folder that a generator such as CMake set up, with the commands read from it."""
+
     folder: Path
     source_folder: Path | None
     steps: Steps | None

@@ -16,12 +16,16 @@ _SYSTEM_LIBRARY = re.compile(r"(?:/usr)?/lib(?:32|64)?/(?:.+/)?lib(\w+)\.(?:a|so
 
 @dataclass(frozen=True, slots=True)
 class Archive:
+    """A static library that the build makes, with the objects that go into it."""
+
     path: Path
     members: tuple[Path, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Link:
+    """One link command's inputs, and whether unseen code could call into its output."""
+
     inputs: tuple[Path, ...]
     libraries: tuple[str, ...]
     """The names after `-l`."""

@@ -14,6 +14,8 @@ _Data = TypeVar("_Data")
 
 @dataclass(frozen=True, slots=True)
 class Moves:
+    """Maps recorded paths to where those files and folders are now."""
+
     places: Mapping[Path, Path] = field(default_factory=dict)
     """Where each file or folder is now."""
 

@@ -13,6 +13,8 @@ from hmppbuild.store.fragments import FragmentStore
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """The build that a report covers: its compiles, links, root folder and fragment store."""
+
     store: FragmentStore
     compiles: tuple[Compile, ...]
     root: Path

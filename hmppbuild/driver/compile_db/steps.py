@@ -35,6 +35,8 @@ _HARMLESS_TO_LINKER = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Command:
+    """One command line of a build, with its working directory and environment."""
+
     directory: Path
     words: tuple[str, ...]
     environment: Mapping[str, str] | None = None
@@ -43,6 +45,8 @@ class Command:
 
 @dataclass(frozen=True, slots=True)
 class Steps:
+    """A build's commands, sorted into compiles, links and static libraries."""
+
     compiles: tuple[Compile, ...]
     links: tuple[Link, ...]
     archives: tuple[Archive, ...]

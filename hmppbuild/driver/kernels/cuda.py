@@ -27,6 +27,8 @@ class _Definition:
 
 
 class GlobalFunctions:
+    """An index of the `__global__` definitions in CUDA and HIP sources, by kernel name."""
+
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._named: dict[str, list[_Definition]] = defaultdict(list)
         for file, text in texts.items():

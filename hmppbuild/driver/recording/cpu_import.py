@@ -20,6 +20,8 @@ from hmppbuild.store.tools import Tool
 
 @dataclass(frozen=True, slots=True)
 class ImportedRun:
+    """A CPU run made from profile files, and whether it was new to the report folder."""
+
     files: tuple[Path, ...]
     run: CpuRun
     is_new: bool
@@ -27,6 +29,8 @@ class ImportedRun:
 
 @dataclass(frozen=True, slots=True)
 class CpuImport:
+    """The outcome of importing CPU profiles: the runs, the refusals and the files left over."""
+
     imported: tuple[ImportedRun, ...]
     refusals: tuple[str, ...]
     others: tuple[Path, ...]

@@ -27,6 +27,8 @@ _FIRST_SIGNAL_STATUS = 129
 
 @dataclass(frozen=True, slots=True)
 class Profiled:
+    """How a program under a CPU profiler ended, and its run or why there is none."""
+
     outcome: ChildOutcome
     run: CpuRun | None
     problem: str = ""
@@ -34,7 +36,7 @@ class Profiled:
 
 
 class NotStarted(Exception):
-    """Tells the program's failure to start from our own failures to read and write."""
+    """The user's program could not be started, as opposed to an `OSError` of our own."""
 
     def __init__(self, cause: OSError) -> None:
         self.cause = cause

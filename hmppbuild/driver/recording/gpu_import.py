@@ -16,6 +16,8 @@ IMPORT = "import"
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """The GPU run that imported profiles went into, and whether they added anything."""
+
     run: GpuRun
     is_new: bool
     """False if the run held all these files' figures already."""
@@ -23,6 +25,8 @@ class Imported:
 
 @dataclass(frozen=True, slots=True)
 class ImportOutcome:
+    """The GPU runs that an import recorded, and why any file was refused."""
+
     imported: tuple[Imported, ...]
     refusals: tuple[str, ...]
     """One for each file that could not be read. The others are imported all the same."""

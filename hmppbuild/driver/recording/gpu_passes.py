@@ -25,6 +25,8 @@ _INPUT = 0
 
 @dataclass(frozen=True, slots=True)
 class GpuMeasurement:
+    """The outcome of a program's GPU counter passes: the run so far, and why they stopped."""
+
     run: GpuRun | None = None
     problem: str = ""
     """Why the passes stopped or never began, with the next step."""
@@ -35,7 +37,10 @@ class GpuMeasurement:
 
 
 class GpuPasses:
-    """Make it before the program first runs: each pass then finds standard input as it is now."""
+    """Runs a command once for each pass of GPU counters.
+
+    Make it before the program first runs: each pass then finds standard input as it is now.
+    """
 
     def __init__(self, folder: ReportFolder, command: Sequence[str], options: GpuOptions) -> None:
         self._folder = folder

@@ -24,6 +24,8 @@ from hmppbuild.store.scratch import scratch_folder
 
 @dataclass(frozen=True, slots=True)
 class HeapMeasurement:
+    """How a program under a heap profiler ended, and its run or why there is none."""
+
     status: int
     run: HeapRun | None
     """None if there was no profile. Earlier runs are then as they were."""

@@ -43,6 +43,8 @@ _OLDER_TIMES = (
 
 @dataclass(frozen=True, slots=True)
 class Measurement:
+    """The outcome of profiling one command: its exit status, and its CPU, GPU and heap runs."""
+
     status: int
     """As a shell gives it: 127 for a missing program, 128 + N after signal N."""
     run: CpuRun | None

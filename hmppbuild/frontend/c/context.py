@@ -69,6 +69,8 @@ class FunctionState:
 
 
 class CContext(ABC):
+    """The state that all parts of the lowering from C to IR share, and their entry points."""
+
     def __init__(self, unit: Preprocessed, source: str, options: COptions) -> None:
         self.unit = unit
         self.options = options

@@ -19,6 +19,8 @@ _CLOSERS = frozenset(["COMMA", "RPAREN", "RBRACKET", "RBRACE", "SEMI"])
 
 
 class SyntaxFault(UnreadableError):
+    """C text cannot be parsed. It holds the token at which the parser stopped."""
+
     def __init__(self, token: Token) -> None:
         where = f"at `{printable(token.value)[:40]}`" if token.value else "to its end"
         super().__init__(f"it cannot be parsed {where}")
@@ -26,6 +28,8 @@ class SyntaxFault(UnreadableError):
 
 
 class ExpressionGrammar(CParser):  # type: ignore[misc]
+    """pycparser's parser, extended with GNU C's expressions and each node's token range."""
+
     def __init__(self) -> None:
         super().__init__()
         self._typedef_names: set[str] = set()

@@ -68,6 +68,8 @@ _STATEMENTS: dict[type, Callable[[CContext, Node], None]] = {
 
 
 class Lowering(CContext):
+    """Lowers C syntax to IR, by dispatching on the kind of node."""
+
     def operand(self, node: Node, is_used: bool = True) -> Operand:
         self._descend()
         if lower := _OPERANDS.get(type(node)):

@@ -18,6 +18,8 @@ Extent: TypeAlias = tuple[int, int]
 
 @dataclass(slots=True)
 class Assembly:
+    """A GNU C `asm` statement, with its operands and the labels that it may jump to."""
+
     text: str
     operands: list[Node]
     labels: list[str]
@@ -26,18 +28,24 @@ class Assembly:
 
 @dataclass(slots=True)
 class ComputedGoto:
+    """GNU C's `goto *pointer`."""
+
     target: Node
     coord: Extent
 
 
 @dataclass(slots=True)
 class LabelAddress:
+    """GNU C's `&&label`, which a computed goto may jump to."""
+
     name: str
     coord: Extent
 
 
 @dataclass(slots=True)
 class LocalLabels:
+    """GNU C's `__label__` declaration, which confines labels to a block."""
+
     names: list[str]
     coord: Extent
 
@@ -53,6 +61,8 @@ class CaseRange:
 
 @dataclass(slots=True)
 class StatementExpression:
+    """GNU C's `({ ... })`: a block whose value is that of its last statement."""
+
     items: list[Node]
     coord: Extent
 

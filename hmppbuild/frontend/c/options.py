@@ -9,6 +9,8 @@ _UNSIGNED_CHAR_MACHINES = ("aarch64", "arm", "ppc", "riscv", "s390")
 
 @record
 class COptions:
+    """The flags and target defaults that change what C means, such as `-fwrapv` or `-std`."""
+
     standard: str = ""
     """The value of `-std`."""
     strict_aliasing: bool = True

@@ -18,6 +18,8 @@ _NEVER_IGNORED = frozenset(["cleanup", "ext_vector_type", "may_alias", "mode", "
 
 
 class Parser(ExpressionGrammar):
+    """Parses GNU C's declarations and statements into pycparser's syntax trees."""
+
     def __init__(self, built_in_types: Iterable[str]) -> None:
         super().__init__()
         for name in built_in_types:

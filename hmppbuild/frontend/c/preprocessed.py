@@ -20,6 +20,8 @@ _OFFSET = attrgetter("offset")
 
 
 class Preprocessed:
+    """A C unit's `-E` output, split into rows that know their source file and line."""
+
     def __init__(self, text: str, source: str, directory: Path) -> None:
         self.system_files: set[str] = set()
         self.weak: list[tuple[str, str]] = []

@@ -71,6 +71,8 @@ _MEANINGFUL = frozenset(
 
 @record
 class Attribute:
+    """A GNU `__attribute__` or asm label that bears on a declaration's meaning."""
+
     name: str
     """Without underscores. An asm label is an attribute named `asm`."""
     argument: str = ""
@@ -79,6 +81,8 @@ class Attribute:
 
 @record
 class Scrubbed:
+    """Tokens that are ready for pycparser, and the attributes that were taken out of them."""
+
     tokens: list[Token]
     attributes: dict[int, list[Attribute]]
     """By the index of the token that follows them."""

@@ -14,6 +14,8 @@ _TEXT_LIMIT = 200
 
 
 class CSpans:
+    """Maps preprocessed C tokens back to spans in the files as the user saved them."""
+
     def __init__(self, unit: Preprocessed) -> None:
         self._unit = unit
         self._files: dict[str, SavedFile] = {}

@@ -13,6 +13,8 @@ from hmppbuild.ir.records import record
 
 @dataclass(slots=True, eq=False)
 class Object:
+    """A declared C variable or parameter, from which its `ir.Variable` is made."""
+
     name: str
     key: str
     type: c.Type
@@ -31,6 +33,8 @@ class Object:
 
 @dataclass(slots=True, eq=False)
 class FunctionSymbol:
+    """A C function, with what all its declarations in the unit say of its type and linkage."""
+
     name: str
     key: str
     type: c.CFunction
@@ -45,11 +49,15 @@ class FunctionSymbol:
 
 @record
 class Typedef:
+    """A name that `typedef` gives to a C type."""
+
     type: c.Type
 
 
 @record
 class Enumerator:
+    """A constant of a C `enum`, with its value and integer type."""
+
     value: ir.Expression
     type: c.Arithmetic
 
@@ -59,6 +67,8 @@ Symbol = Object | FunctionSymbol | Typedef | Enumerator
 
 @dataclass(slots=True)
 class CScope:
+    """One lexical scope of C, with its name spaces: identifiers, tags and local labels."""
+
     outer: CScope | None = None
     names: dict[str, Symbol] = field(default_factory=dict)
     tags: dict[str, c.Type] = field(default_factory=dict)
@@ -83,6 +93,8 @@ class CScope:
 
 
 class SymbolTable:
+    """What a whole C unit knows of its names: linkage, aliases and taken addresses."""
+
     def __init__(self, source: str) -> None:
         self.source = source
         self.linked: dict[str, Object | FunctionSymbol] = {}

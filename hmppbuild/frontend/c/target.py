@@ -24,6 +24,8 @@ _FLOAT_ALIASES = {
 
 
 class Target:
+    """The C ABI of the compile: sizes, alignments and signedness of the types."""
+
     def __init__(self, options: COptions) -> None:
         self.pointer_size = options.pointer_size
         named = [

@@ -24,6 +24,8 @@ _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 @dataclass(slots=True)
 class Token:
+    """One token of preprocessed C, with its position there and its origin in the source."""
+
     value: str
     offset: int
     """In its row."""

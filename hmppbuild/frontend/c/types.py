@@ -14,7 +14,7 @@ PLAIN: Qualifiers = frozenset()
 
 @record
 class Arithmetic:
-    """An enumeration is the integer type that holds it."""
+    """A C integer, boolean or floating type. An enumeration is the integer that holds it."""
 
     name: str
     lowered: ir.IntegerType | ir.BooleanType | ir.FloatType
@@ -25,12 +25,16 @@ class Arithmetic:
 
 @record
 class Pointer:
+    """A C pointer type. The qualifiers, such as `restrict`, are the pointer's own."""
+
     target: Type
     qualifiers: Qualifiers = PLAIN
 
 
 @record
 class CArray:
+    """One dimension of a C array type, whose extent may be variable or missing."""
+
     element: Type
     extent: ir.Expression | None
 
@@ -45,6 +49,8 @@ class CArray:
 
 @record
 class CFunction:
+    """A C function type: its result, and its parameters if it has a prototype."""
+
     result: Type
     parameters: tuple[Type, ...] | None = None
     """None without a prototype."""
@@ -54,6 +60,8 @@ class CFunction:
 
 @record
 class CField:
+    """A member of a C struct or union, which may be a bit-field."""
+
     name: str
     """A number for a member without a name."""
     type: Type
@@ -78,6 +86,8 @@ class TagDefinition:
 
 @record
 class Record:
+    """A C struct or union type: its tag's definition, with qualifiers."""
+
     definition: TagDefinition
     qualifiers: Qualifiers = PLAIN
 

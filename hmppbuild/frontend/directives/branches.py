@@ -40,6 +40,8 @@ class _Branch:
 
 @dataclass(slots=True)
 class Branches:
+    """A file's `#if` branches, and which of them a build with OpenMP or OpenACC would take."""
+
     _of_line: dict[int, _Branch] = field(default_factory=dict)
     _code: list[tuple[int, str]] = field(default_factory=list)
     """The lines in dropped branches that are not the preprocessor's own."""

@@ -5,6 +5,8 @@ from hmppbuild.ir.records import record
 
 @record
 class FortranOptions:
+    """The source form, default kinds and other settings that a Fortran compile's flags give."""
+
     fixed_form: bool = False
     line_length: int | None = None
     """Of fixed form. None is the usual 72 columns, and 0 is no limit."""

@@ -31,6 +31,8 @@ class StatementText:
 
 
 class LiteralKind(Enum):
+    """Which sort of literal a `Constant` is. It is not Fortran's kind parameter."""
+
     NUMBER = "number"
     LOGICAL = "logical"
     STRING = "string"
@@ -42,12 +44,16 @@ class LiteralKind(Enum):
 
 @record
 class Constant:
+    """A Fortran literal, kept as text."""
+
     form: LiteralKind
     text: str
 
 
 @record
 class Identifier:
+    """A name in a Fortran expression, not yet resolved to a variable or a procedure."""
+
     name: str
     start: int = 0
     """An offset in the statement's `StatementText.text`, like every `start` and `end` below."""
@@ -66,6 +72,8 @@ class Apply:
 
 @record
 class Component:
+    """`base%name`: a component or a type-bound procedure of a derived type."""
+
     base: Node
     name: str
     start: int = 0
@@ -74,6 +82,8 @@ class Component:
 
 @record
 class Operation:
+    """An operator with its operands, or a bracketed form such as an array constructor."""
+
     operator: str
     """As written, with `==` for `.eq.` and so on. `()` is a pair of parentheses, `(,)` a complex
     literal, `[]` an array constructor, `[::]` one with a type, and `@` an image selector."""
@@ -82,6 +92,8 @@ class Operation:
 
 @record
 class RangeSubscript:
+    """`first:last:step` in a section, substring, bound or loop control. Parts may be absent."""
+
     first: Node | None
     last: Node | None
     step: Node | None = None
@@ -89,6 +101,8 @@ class RangeSubscript:
 
 @record
 class Keyword:
+    """`name=value` in an argument list or a statement's control list."""
+
     name: str
     value: Node
 
@@ -180,6 +194,8 @@ LOOP_VERBS = (Verb.DO, Verb.WHILE, Verb.CONCURRENT)
 
 @record
 class Statement:
+    """One executable Fortran statement. Its `verb` says what `controls` and `items` hold."""
+
     verb: Verb
     origin: StatementText
     label: str = ""
@@ -191,12 +207,16 @@ class Statement:
 
 @record
 class Branch:
+    """One arm of a construct: an opening statement such as ELSE IF or CASE, and its body."""
+
     head: Statement
     body: Body
 
 
 @record
 class Construct:
+    """A Fortran block construct, such as DO, IF, SELECT or BLOCK, as a list of its arms."""
+
     clauses: tuple[Branch, ...]
     end: StatementText
     """Its last statement."""
@@ -215,6 +235,8 @@ Body = tuple[Statement | Construct, ...]
 
 @record
 class TypeSpec:
+    """The type in a Fortran declaration as written, such as `real(8)` or `type(grid)`."""
+
     base: str
     """`integer`, `real`, `complex`, `logical`, `character`, `doubleprecision`, `doublecomplex`,
     `type`, `class` or `procedure`."""
@@ -242,6 +264,8 @@ class Entity:
 
 @record
 class UseStatement:
+    """A USE of a module, with its ONLY list or its renames."""
+
     module: str
     only: bool
     names: tuple[tuple[str, str], ...]
@@ -259,6 +283,8 @@ class Group:
 
 @record
 class TypeBoundProcedure:
+    """A binding in a derived type's CONTAINS part, and the procedure that it names."""
+
     name: str
     procedure: str
     attributes: tuple[str, ...] = ()
@@ -268,6 +294,8 @@ class TypeBoundProcedure:
 
 @record
 class DerivedType:
+    """A TYPE definition as written: its parent, components, bindings and finalisers."""
+
     name: str
     parent: str = ""
     components: tuple[Entity, ...] = ()
@@ -278,6 +306,8 @@ class DerivedType:
 
 @record
 class Specification:
+    """The specification part of a program unit or BLOCK: its USEs and declarations."""
+
     uses: tuple[UseStatement, ...] = ()
     implicit: tuple[tuple[str, TypeSpec | None], ...] = ()
     """Initial letters with their type, which is None under `implicit none`."""
@@ -309,6 +339,8 @@ class Landmarks:
 
 @record
 class Procedure:
+    """The syntax of a main program, subroutine, function or interface body."""
+
     kind: str
     """`program`, `subroutine`, `function`, `procedure` for a separate module's, or `unread`."""
     name: str
@@ -333,6 +365,8 @@ class Procedure:
 
 @record
 class Module:
+    """The syntax of a Fortran module or submodule: its declarations and procedures."""
+
     name: str
     """A submodule's is `ancestor@name`."""
     origin: StatementText
@@ -365,6 +399,8 @@ class Annotation:
 
 @record
 class SourceFile:
+    """The syntax tree of one Fortran file, as its fragment stores it."""
+
     source: str
     """The absolute path of the user's file, whichever preprocessed copy was compiled."""
     options: FortranOptions

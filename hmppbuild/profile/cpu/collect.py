@@ -24,6 +24,8 @@ _REBUILD = "rebuild it with the `gprof` tool (`-DHMPP_TOOLS=wizard,gprof` in CMa
 
 @dataclass(frozen=True, slots=True)
 class Collected:
+    """The CPU samples of all a command's processes, resolved and ready to store as a run."""
+
     processes: tuple[Process, ...]
     period_seconds: float
     warnings: tuple[str, ...]

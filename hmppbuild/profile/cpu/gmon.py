@@ -13,11 +13,13 @@ _SCALE_ONE_TO_ONE = 0x10000
 
 
 class GmonError(ValueError):
-    """Says, as the end of a sentence, what is wrong with the file."""
+    """A `gmon.out` cannot be read. The message ends a sentence about the file."""
 
 
 @dataclass(frozen=True, slots=True)
 class Arc:
+    """An edge of gprof's call graph: how often one call site called one function."""
+
     returns_to: range
     """glibc keeps only the block of two words that holds the call's return address."""
     callee: int
@@ -27,6 +29,8 @@ class Arc:
 
 @dataclass(frozen=True, slots=True)
 class Gmon:
+    """The content of one `gmon.out`: samples by address, and call counts."""
+
     code_end: int
     period_seconds: float
     ticks: dict[int, int]

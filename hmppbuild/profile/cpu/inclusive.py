@@ -26,13 +26,18 @@ NEARLY_ALL = 0.95
 
 @dataclass(frozen=True, slots=True)
 class Lines:
+    """An inclusive range of lines in a source file, such as a loop's."""
+
     file: str
     first: int
     last: int
 
 
 class InclusiveTimes:
-    """Samples and calls are numbered in one series, the samples first."""
+    """The time under lines or functions, callees included, from samples and calls.
+
+    Samples and calls are numbered in one series, the samples first.
+    """
 
     def __init__(self, samples: Sequence[Sample], calls: Sequence[CallCount]) -> None:
         calls = _leading_to_time(samples, calls)

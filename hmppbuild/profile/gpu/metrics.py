@@ -16,6 +16,8 @@ from hmppbuild.profile.gpu.units import tidy, unit_of
 
 @dataclass(frozen=True, slots=True)
 class Metric:
+    """A figure derived from a GPU kernel's counters, or the reason why it is absent."""
+
     key: str
     title: str
     unit: str

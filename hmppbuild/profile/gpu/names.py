@@ -17,6 +17,8 @@ class Scheme(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Outlined:
+    """The function and line that a compiler-made kernel's name gives for its offloaded region."""
+
     scheme: Scheme
     host: str
     """The function that holds the region, as this compiler spells it."""

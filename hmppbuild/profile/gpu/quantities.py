@@ -13,6 +13,8 @@ SECTOR = 32
 
 
 class Quantity(Enum):
+    """What GPU counters measure, whichever profiler names them. The value is for messages."""
+
     LOADS = "global load transactions"
     STORES = "global store transactions"
     BYTES_LOADED = "bytes loaded"

@@ -25,6 +25,8 @@ class _Sums:
 
 
 class Tally:
+    """Accumulates kernel launches, copies and timeline events into a GPU `Profile`."""
+
     def __init__(self) -> None:
         self._kernels: dict[str, _Sums] = {}
         self._transfers: dict[CopyDirection, Transfers] = {}

@@ -11,6 +11,8 @@ _POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 
 @dataclass(frozen=True, slots=True)
 class MetricUnit:
+    """A profiler's unit, such as `Gbyte/s`, as a base unit and the factor that leads to it."""
+
     base: str
     """Such as `s`, `byte` or `byte/s`. An unknown unit is its own base."""
     factor: float = 1

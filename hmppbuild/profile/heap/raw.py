@@ -19,6 +19,8 @@ Address = tuple[str | None, int]
 
 @dataclass(frozen=True, slots=True)
 class RawHeap:
+    """One process's heap usage by call stack, before its addresses are resolved to lines."""
+
     program: str
     paths: tuple[tuple[tuple[Address, ...], HeapUsage], ...]
     """Outermost first. Each address lies inside its call."""

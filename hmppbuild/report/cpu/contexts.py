@@ -29,7 +29,10 @@ _MOST_GRAFTS = 8
 
 @dataclass(frozen=True, slots=True, eq=False)
 class CallingContext:
-    """There is one object for each distinct context of a run, so it is hashed by identity."""
+    """A call path in the user's terms, and what it waits for, if anything.
+
+    There is one object for each distinct context of a run, so it is hashed by identity.
+    """
 
     frames: Stack
     waiting: Waiting | None
@@ -54,6 +57,8 @@ class _Cleaned:
 
 
 class Contexts:
+    """Maps each recorded stack of a run to the calling contexts that share its time."""
+
     def __init__(self, run: CpuRun, frames: Frames, outline: Outline) -> None:
         self._frames = frames
         self._outline = outline

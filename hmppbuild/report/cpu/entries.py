@@ -10,6 +10,8 @@ from enum import Enum
 
 
 class WaitKind(Enum):
+    """What a thread waits in when it does none of the program's work."""
+
     MPI = "mpi"
     """All time inside MPI, which a sampler cannot split into waiting and copying."""
     BARRIER = "barrier"
@@ -32,6 +34,8 @@ class Spread:
 
 @dataclass(frozen=True, slots=True)
 class CountersEntry:
+    """What the CPU's hardware counters say of a loop: cycles per instruction, cache misses."""
+
     cycles_per_instruction: float | None
     cache_misses: int | None
     misses_per_1000_instructions: float | None
@@ -39,6 +43,8 @@ class CountersEntry:
 
 @dataclass(frozen=True, slots=True)
 class FunctionTime:
+    """One function's row in a run's flat profile: self time, total time and calls."""
+
     name: str
     file: str | None
     self_seconds: float
@@ -55,6 +61,8 @@ class FunctionTime:
 
 @dataclass(frozen=True, slots=True)
 class LoopTime:
+    """One loop's inclusive time in a run, and its spread over ranks and threads."""
+
     file: str
     line: int
     end_line: int
@@ -68,7 +76,7 @@ class LoopTime:
 
 @dataclass(frozen=True, slots=True)
 class SamplingQuality:
-    """To be read beside the run's `sampled_seconds` and `cpu_seconds`."""
+    """How far a run's samples can be trusted: their number, and the shares that lack detail."""
 
     samples: int = 0
     period_seconds: float = 0.0
@@ -111,6 +119,8 @@ class Imbalance:
 
 @dataclass(frozen=True, slots=True)
 class Balance:
+    """A run's load balance over ranks and threads, and the time that they spend waiting."""
+
     ranks: int = 0
     """0 without MPI."""
     processes: int = 1
@@ -144,6 +154,8 @@ class VerdictSeconds:
 
 @dataclass(frozen=True, slots=True)
 class CpuRunEntry:
+    """One CPU profile in the report: its command, and its time by function and by loop."""
+
     name: str
     tool: str
     command: tuple[str, ...]
@@ -180,6 +192,8 @@ class TimeChange:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """How the times of functions and loops changed from one CPU run to another."""
+
     before: str
     after: str
     """Names of runs."""
@@ -189,6 +203,8 @@ class Difference:
 
 
 class ScopeKind(Enum):
+    """What a node of a call tree stands for: a function, inlined code, a loop or a group."""
+
     FUNCTION = "function"
     INLINED = "inlined"
     LOOP = "loop"
@@ -198,6 +214,8 @@ class ScopeKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class ScopeEntry:
+    """The function or loop that nodes of a call tree refer to, with its place in the source."""
+
     kind: ScopeKind
     name: str
     """A loop's header, or a function's name."""
@@ -210,6 +228,8 @@ class ScopeEntry:
 
 @dataclass(frozen=True, slots=True)
 class TreeNode:
+    """A node of a run's call tree, with its self and total time."""
+
     parent: int
     """An earlier index among the tree's nodes. -1 for the root."""
     scope: int
@@ -237,6 +257,8 @@ class Lane:
 
 @dataclass(frozen=True, slots=True)
 class CpuTimelineEntry:
+    """What the threads of a CPU run did over wall time, one lane for each."""
+
     wall_seconds: float
     lanes: tuple[Lane, ...]
     lanes_left_out: int

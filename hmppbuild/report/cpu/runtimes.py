@@ -31,6 +31,8 @@ _OPENMP_WORK = re.compile(r"_next|_init|_start|dispatch|omp_get_|GOMP_task$|task
 
 @dataclass(frozen=True, slots=True)
 class Waiting:
+    """The MPI call, barrier or lock in which a sampled stack waits."""
+
     kind: WaitKind
     call: str
 

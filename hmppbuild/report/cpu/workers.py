@@ -17,6 +17,8 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 @dataclass(frozen=True, slots=True)
 class WorkerSamples:
+    """The samples of one MPI rank or one thread, with its label in the report."""
+
     label: str
     samples: Sequence[Sample]
 
@@ -34,6 +36,8 @@ def label(process: Process, thread: int | None, *, alone: bool) -> str:
 
 
 class WorkerTimes:
+    """Splits a run's samples by rank and by thread, to measure load imbalance."""
+
     def __init__(self, run: CpuRun, contexts: Contexts) -> None:
         self._contexts = contexts
         by_rank: dict[int, list[Sample]] = defaultdict(list)

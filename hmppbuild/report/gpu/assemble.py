@@ -27,6 +27,8 @@ from hmppbuild.report.wording import duration
 
 @dataclass(frozen=True, slots=True)
 class Measurements:
+    """The recorded GPU runs that go into a report, with their kernels' names and sources."""
+
     runs: tuple[model.GpuRun, ...] = ()
     """Oldest first."""
     names: Mapping[str, str] = field(default_factory=dict)

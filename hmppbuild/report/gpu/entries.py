@@ -8,6 +8,8 @@ from hmppbuild.profile.gpu.model import CopyDirection
 
 @dataclass(frozen=True, slots=True)
 class CounterEntry:
+    """The statistics of one GPU counter over the launches of a kernel."""
+
     count: int
     total: float
     average: float
@@ -30,6 +32,8 @@ class MetricComparison:
 
 @dataclass(frozen=True, slots=True)
 class KernelEntry:
+    """One GPU kernel in one run: its launches, times, source place, metrics and counters."""
+
     name: str
     symbol: str
     run: str
@@ -50,6 +54,8 @@ class KernelEntry:
 
 @dataclass(frozen=True, slots=True)
 class TransfersEntry:
+    """The number, bytes and time of a GPU run's memory copies in one direction."""
+
     direction: CopyDirection
     count: int
     bytes: int | None
@@ -58,6 +64,8 @@ class TransfersEntry:
 
 @dataclass(frozen=True, slots=True)
 class GpuRunEntry:
+    """One GPU profile in the report: how it was made, and its kernel and copy totals."""
+
     name: str
     tool: str
     profiler: str
@@ -73,6 +81,8 @@ class GpuRunEntry:
 
 @dataclass(frozen=True, slots=True)
 class MetricText:
+    """The title and unit under which the report shows a GPU metric."""
+
     key: str
     title: str
     unit: str
@@ -80,6 +90,8 @@ class MetricText:
 
 @dataclass(frozen=True, slots=True)
 class Gpu:
+    """The report's GPU section: the profiled runs, their kernels, and the metrics' titles."""
+
     runs: tuple[GpuRunEntry, ...] = ()
     """Oldest first."""
     kernels: tuple[KernelEntry, ...] = ()
@@ -89,6 +101,8 @@ class Gpu:
 
 @dataclass(frozen=True, slots=True)
 class Track:
+    """One row of a GPU timeline: how busy a kernel or a direction of copies was over time."""
+
     subject: str | CopyDirection | None
     """A kernel's name, a direction of copies, or None for all the other kernels."""
     busy: tuple[float, ...]
@@ -97,5 +111,7 @@ class Track:
 
 @dataclass(frozen=True, slots=True)
 class GpuTimelineEntry:
+    """When the kernels and copies of a GPU run ran, as tracks over one span of time."""
+
     span_us: float
     tracks: tuple[Track, ...]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class KernelSource:
+    """The place in the source of a profiled GPU kernel: its function, and its loop if known."""
+
     file: str
     line: int
     function: str

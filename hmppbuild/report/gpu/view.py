@@ -19,6 +19,8 @@ _LONGEST_NAME = 60
 
 @dataclass(frozen=True, slots=True)
 class RunView:
+    """A GPU run together with its own kernels, for the renderers."""
+
     run: GpuRunEntry
     kernels: tuple[KernelEntry, ...]
     """The greatest time first."""

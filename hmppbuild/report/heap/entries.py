@@ -24,6 +24,8 @@ class HeapSite:
 
 @dataclass(frozen=True, slots=True)
 class HeapLoop:
+    """What one loop allocates in a heap run, beside its share of the CPU time."""
+
     file: str
     line: int
     end_line: int
@@ -36,6 +38,8 @@ class HeapLoop:
 
 @dataclass(frozen=True, slots=True)
 class HeapRunEntry:
+    """One heap profile in the report: its peak, and its allocations by line and by loop."""
+
     name: str
     profiler: str
     """`heaptrack` or `valgrind`."""
@@ -60,6 +64,8 @@ class HeapRunEntry:
 
 @dataclass(frozen=True, slots=True)
 class HeapNode:
+    """A node of the tree of call paths that lead to allocations."""
+
     parent: int
     """An earlier index. -1 for the root."""
     scope: ScopeEntry

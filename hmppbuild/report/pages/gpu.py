@@ -15,6 +15,8 @@ _KERNELS_IN_A_PART = 16
 
 @dataclass(frozen=True, slots=True)
 class GpuParts:
+    """The GPU data that the HTML report starts with, and the name of its search index."""
+
     runs: list[Record]
     """What the first screen knows of each run, the newest first."""
     newest_kernels: list[Record]

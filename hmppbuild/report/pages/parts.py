@@ -21,6 +21,8 @@ _BEYOND_ASCII = re.compile(r"[^\0-~]")
 
 
 class Parts:
+    """Collects the data scripts that the HTML report loads on demand, named by content hash."""
+
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         """By path in the report folder."""

@@ -34,12 +34,16 @@ def _no_details(places: Sequence[LoopPlace]) -> Details:
 
 @dataclass(frozen=True, slots=True)
 class Planning:
+    """What the plan needs besides findings and runs: the machines, and kernels' details."""
+
     machines: Machines = field(default_factory=Machines)
     detail: Callable[[Sequence[LoopPlace]], Details] = _no_details
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """The kernels in the order in which to port them, and the outlook for the whole program."""
+
     steps: tuple[PlanStep, ...]
     run: str | None
     outlook: Outlook

@@ -33,6 +33,8 @@ _LARGE = 1000
 
 
 class Flaw(Enum):
+    """How a data clause is wrong or wasteful: it copies too little, or more than is needed."""
+
     NOT_COPIED_IN = auto()
     NOT_COPIED_OUT = auto()
     TOO_SHORT = auto()
@@ -44,6 +46,8 @@ class Flaw(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
+    """An item of a data clause that disagrees with the accesses, and the direction it needs."""
+
     transfer: DeclaredTransfer
     fault: Flaw
     right: Direction

@@ -26,6 +26,8 @@ def names(directive: ir.Directive, name: str) -> bool:
 
 
 class Neighbourhood:
+    """The directives and accesses around a construct, which tell whether its copies matter."""
+
     def __init__(
         self, studied: AnalysedFunction, history: ReachingDefinitions, directive: ir.Directive
     ) -> None:

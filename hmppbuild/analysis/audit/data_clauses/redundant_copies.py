@@ -22,6 +22,8 @@ from hmppbuild.ir.walk import calls_in
 
 @dataclass(frozen=True, slots=True)
 class Repetition:
+    """A time loop, and the arrays that it copies in every step but could keep on the device."""
+
     loop: JudgedLoop
     arrays: tuple[str, ...]
     model: ir.Model

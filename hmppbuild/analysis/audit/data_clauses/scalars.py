@@ -15,6 +15,8 @@ _NUMBERS = (ir.IntegerType, ir.FloatType, ir.BooleanType)
 
 @dataclass(frozen=True, slots=True)
 class LostScalar:
+    """A write to a scalar in a `target` region whose value never reaches the host's read."""
+
     write: Access
     read: Access | None
     """None if it is a dummy argument, for the caller to read."""

@@ -29,6 +29,8 @@ _LARGEST_TESTS = 12
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
+    """Two accesses, at least one a write, that touch one location in different iterations."""
+
     first: Access
     second: Access
     """In a later iteration, if `distance` is known."""
@@ -52,6 +54,8 @@ class _Witness(DependenceTester):
 
 
 class Conflicts:
+    """Tests pairs of one loop's accesses for a conflict, and says what it depends on."""
+
     def __init__(
         self,
         execution: Execution,

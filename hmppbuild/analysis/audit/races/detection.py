@@ -1,4 +1,4 @@
-"""The objects that the workers of a directive's loop fight over, each with what would mend it."""
+"""Finds the data races in a loop that a directive declares parallel, each with its fix."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -33,6 +33,8 @@ _MOST_PAIRS = 400
 
 @dataclass(frozen=True, slots=True)
 class Race:
+    """A data race: a conflict in a loop declared parallel that no synchronisation prevents."""
+
     promise: DeclaredParallel
     conflict: Conflict
     mend: Mend

@@ -20,6 +20,8 @@ from hmppbuild.ir.source import starts_within
 
 
 class Need(Enum):
+    """The kind of change that ends a data race: a clause, `atomic`, or a change to the code."""
+
     PRIVATE = auto()
     FIRSTPRIVATE = auto()
     LASTPRIVATE = auto()
@@ -38,6 +40,8 @@ COPIES = (Need.PRIVATE, Need.FIRSTPRIVATE, Need.LASTPRIVATE)
 
 @dataclass(frozen=True, slots=True)
 class Mend:
+    """The fix for the data races on one object, with what is needed to spell its clause."""
+
     need: Need
     reduction: Reduction | None = None
     linear: Linear | None = None

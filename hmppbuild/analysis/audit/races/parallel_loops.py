@@ -13,7 +13,7 @@ _WORKSHARING = ("for", "do")
 
 
 class Workers(Enum):
-    """What the iterations are handed to."""
+    """What a parallel loop's iterations are shared among: threads, teams, SIMD lanes, ..."""
 
     THREADS = "threads"
     TASKS = "tasks"
@@ -31,6 +31,8 @@ class Workers(Enum):
 
 @dataclass(frozen=True, slots=True)
 class DeclaredParallel:
+    """A loop whose iterations a directive or `do concurrent` promises to be independent."""
+
     workers: Workers
     loops: tuple[JudgedLoop, ...]
     """The directive's own loop, and those that it collapses with it."""

@@ -1,4 +1,4 @@
-"""Clauses that give each worker a copy, but the wrong kind of one."""
+"""Finds `private`, `reduction` and `linear` clauses that do not fit what the loop does."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ _ARITHMETIC = {"+": "+", "-": "+", "*": "*", "min": "min", "max": "max"}
 
 
 class SharingFlaw(Enum):
+    """How a `private`, `reduction` or `linear` clause disagrees with the loop's code."""
+
     UNSET = auto()
     """A private copy is read before anything has set it."""
     LOST = auto()
@@ -26,6 +28,8 @@ class SharingFlaw(Enum):
 
 @dataclass(frozen=True, slots=True)
 class BadCopy:
+    """A data-sharing clause that gives the wrong kind of copy, and the access that shows it."""
+
     promise: DeclaredParallel
     flaw: SharingFlaw
     clause: ir.Clause

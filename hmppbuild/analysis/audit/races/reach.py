@@ -9,6 +9,8 @@ _MOST_BODIES = 200
 
 
 class Reach:
+    """Finds the function bodies that a call can run, directly or through further calls."""
+
     def __init__(self, callees: Callees) -> None:
         self._callees = callees
         self._found: dict[tuple[str, object], tuple[list[Definition], bool]] = {}

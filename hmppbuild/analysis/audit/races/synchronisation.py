@@ -30,6 +30,8 @@ _FREES = re.compile(
 
 
 class Means(Enum):
+    """The kind of construct that gives mutual exclusion between workers."""
+
     ATOMIC = "atomic"
     CRITICAL = "critical"
     ORDERED = "ordered"
@@ -38,6 +40,8 @@ class Means(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Shelter:
+    """The code that one `atomic`, `critical`, `ordered` or held lock protects."""
+
     means: Means
     name: str | None
     """Of the critical section or the lock. None may be any."""
@@ -59,6 +63,8 @@ class Shelter:
 
 
 class Exclusion:
+    """Finds the atomics, critical sections and locks around an access, in callees too."""
+
     def __init__(self, definition: Definition, reach: Reach) -> None:
         self._definition, self._reach = definition, reach
         self._shelters: dict[tuple[str, str], list[Shelter]] = {}

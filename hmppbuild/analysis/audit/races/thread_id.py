@@ -23,6 +23,8 @@ _SELECTORS = (ir.IntegerType, ir.PointerType)
 
 
 class Identity:
+    """Tells which accesses of a function depend on the thread number or a per-thread value."""
+
     def __init__(self, definition: Definition, reach: Reach) -> None:
         function = definition.function
         statements = list(statements_in(function.body))

@@ -8,6 +8,8 @@ from hmppbuild.analysis.ipa.library.numerical import LAPACK_ROUTINES
 
 
 class Family(Enum):
+    """A library that a called function belongs to. The value is its name in messages."""
+
     LIBC = "the C library"
     BLAS = "BLAS"
     LAPACK = "LAPACK"

@@ -45,6 +45,8 @@ class ProcedureState:
 
 
 class FortranContext:
+    """The state of lowering Fortran to IR: the current scope, statement and output block."""
+
     def __init__(self, scope: FortranScope, origin: syntax.StatementText) -> None:
         self.scope = scope
         self.origin = origin

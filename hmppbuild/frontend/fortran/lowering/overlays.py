@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class SharedStorage:
+    """Where a variable lies in storage that it shares through COMMON, EQUIVALENCE or ENTRY."""
+
     overlay: ir.Overlay
     is_static: bool
     is_addressable: bool
@@ -25,6 +27,8 @@ class SharedStorage:
 
 
 class CommonLayout:
+    """Works out the offsets of a scope's variables in COMMON blocks and EQUIVALENCE sets."""
+
     def __init__(self, scope: FortranScope) -> None:
         self._scope = scope
         specification = scope.specification

@@ -72,6 +72,8 @@ class VisibleUnits:
 
 
 class FortranScope:
+    """A Fortran scoping unit, which resolves names to symbols as they are asked for."""
+
     def __init__(
         self,
         program: VisibleUnits,

@@ -13,6 +13,8 @@ _Stretch = tuple[int, int, int, int, bool]
 
 
 class FortranSpans:
+    """Maps offsets in a joined Fortran statement back to spans in the saved file."""
+
     def __init__(self, rewrites: tuple[ExpandedLine, ...]) -> None:
         self._rewrites = {(rewrite.file, rewrite.line): rewrite for rewrite in rewrites}
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, slots=True)
 class DataObject:
+    """A Fortran variable or component, with its IR variable, type and attributes."""
+
     variable: ir.Variable
     typing: Typing
     attributes: frozenset[str] = frozenset()
@@ -42,6 +44,8 @@ class Alias:
 
 @dataclass(frozen=True, slots=True)
 class ProcedureSymbol:
+    """A callable Fortran name: a subroutine, function, dummy procedure or procedure pointer."""
+
     name: str
     key: str
     interface: tuple[syntax.Procedure, FortranScope] | None = None
@@ -56,6 +60,8 @@ class ProcedureSymbol:
 
 @dataclass(frozen=True, slots=True)
 class Generic:
+    """A generic interface, with the specific procedures that a call may resolve to."""
+
     name: str
     specifics: tuple[tuple[FortranScope, str], ...]
     derived: Derived | None = None
@@ -71,11 +77,15 @@ class Builtin:
 
 @dataclass(frozen=True, slots=True)
 class BuiltinType:
+    """A derived type of an intrinsic module, such as `c_ptr`."""
+
     typing: Typing
 
 
 @dataclass(frozen=True, slots=True)
 class StatementFunction:
+    """A one-line function, `f(x) = expression`, with the scope that defines it."""
+
     definition: syntax.Statement
     dummies: tuple[str, ...]
     scope: FortranScope
@@ -83,6 +93,8 @@ class StatementFunction:
 
 @dataclass(frozen=True, slots=True)
 class Namelist:
+    """A NAMELIST group: the variables that an I/O statement reads or writes under its name."""
+
     members: tuple[str, ...]
     scope: FortranScope
 
@@ -120,6 +132,8 @@ class Foreign:
 
 @dataclass(eq=False, slots=True)
 class Derived:
+    """A derived type with its names resolved: its scope, parent type and components."""
+
     definition: syntax.DerivedType
     scope: FortranScope
     parent: Derived | None

@@ -64,6 +64,8 @@ PROCEDURE = ir.OpaqueType("function")
 
 @dataclass(frozen=True, slots=True)
 class Axis:
+    """One dimension of a Fortran array value, as the subscripts `first:last:step`."""
+
     first: ir.Expression
     last: ir.Expression
     step: ir.Expression = ONE
@@ -100,6 +102,8 @@ Positions = Sequence[Position]
 
 @dataclass(frozen=True, slots=True)
 class Computed:
+    """A scalar or array value that is not stored, and gives an IR expression per element."""
+
     typing: Typing
     axes: tuple[Axis, ...]
     at: Callable[[Positions], ir.Expression]

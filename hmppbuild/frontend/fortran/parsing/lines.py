@@ -25,6 +25,8 @@ _CONDITIONAL = re.compile(r"\s*!\$(?=\s)|[cC*]\$(?=\s)")
 
 
 class SourceLine(NamedTuple):
+    """One physical line of Fortran, with the file and line number that it came from."""
+
     file: str
     number: int
     text: str
@@ -39,6 +41,8 @@ def split_lines(text: str) -> list[str]:
 
 
 class LineReader:
+    """Reads a Fortran file's lines, following line markers and expanding `include`."""
+
     def __init__(self, text: str, source: Path, directory: Path, options: FortranOptions) -> None:
         self._directory = directory
         self._options = options

@@ -22,6 +22,8 @@ def is_overlong(phrases: Sequence[Phrase]) -> bool:
 
 
 class Skimmer:
+    """Merges the assignments and calls of an overlong procedure into one unread statement."""
+
     def __init__(self) -> None:
         self._codes: list[str] = []
         self.failure = f"it is longer than the limit of {PROCEDURE_STATEMENTS:,} statements"

@@ -21,6 +21,8 @@ _ASSOCIATIVE = ({"+", "-"}, {"*"}, {".and."}, {".or."}, {"//"})
 
 
 class Term(NamedTuple):
+    """An operand in a Fortran expression, with the depth of its syntax tree."""
+
     node: Node
     depth: int
 

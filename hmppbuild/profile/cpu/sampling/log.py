@@ -41,6 +41,8 @@ _ADDRESS_SPACE = 1 << 63
 
 
 class LoadedModule(NamedTuple):
+    """An executable or shared library that a sampled process had mapped."""
+
     path: str
     build_id: str | None
 
@@ -70,6 +72,8 @@ class RawStacks:
 
 @dataclass(slots=True)
 class Thread:
+    """One thread's sampled time and hardware counts by stack, and its timeline."""
+
     seconds: dict[int, float] = field(default_factory=lambda: defaultdict(float))
     """By the number of the stack, as are the others."""
     counts: dict[int, list[int]] = field(default_factory=dict)
@@ -106,6 +110,8 @@ class Image:
 
 @dataclass(slots=True)
 class Log:
+    """What one sampler log holds: the recorder's notes, and the samples of each process."""
+
     host: str | None = None
     sampler: str | None = None
     variables: dict[str, str] = field(default_factory=dict)
@@ -125,7 +131,7 @@ class Log:
 
 @dataclass(frozen=True, slots=True)
 class Clock:
-    """How events become times."""
+    """How a log's sample periods become seconds, and its timestamps slots of the timeline."""
 
     origin: float = 0.0
     slot_seconds: float = 0.0

@@ -35,6 +35,8 @@ _PARANOIA = Path("/proc/sys/kernel/perf_event_paranoid")
 
 @dataclass(frozen=True, slots=True)
 class Sampler:
+    """A way to sample call stacks, by perf or by gperftools, as the recorder is to run it."""
+
     name: str
     record: tuple[str, ...] = ()
     """perf's command."""

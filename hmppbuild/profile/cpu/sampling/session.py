@@ -46,6 +46,8 @@ _NO_TABLES = "build without `-fno-asynchronous-unwind-tables`, unless the recurs
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """A command prepared for sampling: wrapped in the recorder, with a folder for its logs."""
+
     scratch: Path
     command: tuple[str, ...]
     """The user's."""

@@ -25,6 +25,8 @@ _OURS = re.compile(r"libhmpp-sampler\.so")
 
 
 class SymbolFault(Enum):
+    """Why the addresses in an executable or library cannot be resolved to source lines."""
+
     MISSING = "is missing"
     REBUILT = "was rebuilt"
     NO_LINES = "has no lines"
@@ -32,6 +34,8 @@ class SymbolFault(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Resolved:
+    """A run's stacks as source frames, and the binaries that could not be resolved."""
+
     stacks: list[Stack]
     """One for each raw stack. Equal ones are the same object."""
     faults: dict[LoadedModule, SymbolFault]

@@ -10,6 +10,8 @@ from hmppbuild.profile.gpu.model import Profile
 
 @dataclass(frozen=True, slots=True)
 class PassResult:
+    """The outcome of one execution under a GPU profiler, for one set of counters."""
+
     outcome: ChildOutcome
     profile: Profile | None
     """What was recorded, also if the program then failed."""

@@ -37,6 +37,8 @@ class NumberKind(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Number:
+    """A figure read from a cell of a profiler's table, with any unit written beside it."""
+
     value: int | float
     unit: str = ""
     rounded: bool = False
@@ -44,7 +46,7 @@ class Number:
 
 
 class AmbiguousError(Exception):
-    pass
+    """A cell such as `1,234` has two readings, and nothing in the file decides between them."""
 
 
 class Numbers:

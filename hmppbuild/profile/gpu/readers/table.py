@@ -37,6 +37,8 @@ class TableLayout:
 
 @dataclass(frozen=True, slots=True)
 class Column:
+    """The heading of a column in a profiler's table, split into title and unit."""
+
     title: str
     unit: str = ""
 
@@ -53,6 +55,8 @@ def column_of(heading: str) -> tuple[str, Column]:
 
 @dataclass
 class Table:
+    """One table of a GPU profiler's export, with the faults found while reading its cells."""
+
     layout: TableLayout
     columns: dict[str, Column]
     delimiter: str
@@ -80,7 +84,7 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """Whatever is missing or unreadable comes back as None; the latter is noted as a fault."""
+    """One line of a profiler's table. A missing cell is None; so is a bad one, with a fault."""
 
     table: Table
     line: int
