@@ -1,24 +1,33 @@
 """The tutorial's commands, as the page gives them."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+from tests.device import MPI_SETTINGS
 from tests.workspace import Workspace
 
-PAGE = Path(__file__).parents[2] / "docs" / "tutorial.md"
+ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.needs("cmake", "gcc", "clang", "patch")
-def test_the_tutorial_leads_to_a_verified_patch_that_our_audit_accepts(tmp_path):
-    script = "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(), re.DOTALL))
+@pytest.mark.needs("make", "mpif90", "mpirun", "patch")
+def test_the_tutorial_leads_to_a_verified_port_that_our_audit_accepts(tmp_path):
+    page = (ROOT / "docs" / "tutorial.md").read_text()
+    shutil.copytree(ROOT / "examples" / "basin", tmp_path / "examples" / "basin")
     work = Workspace(tmp_path)
-    output = work.run("sh", "-ec", script).stdout
-    assert "Passed: results, coverage, races, maps" in output
-    report = work.document("plate/build/__hmpp_report")
-    assert (
-        "offloaded already"
-        in next(s for s in report["plan"] if s["function"] == "conduct")["action"]
+    result = work.run(
+        "sh", "-ec", "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)), env=MPI_SETTINGS
     )
-    assert not {"data-race", "codelet-io"} & {advice["rule"] for advice in report["advice"]}
+    assert "On the device from main.f90:18: `s%u`, `s%v`, `s%height`" in result.stderr
+    assert "The patch covers 5 loop nests" in result.stderr
+    assert "for the CPU alone: -fopenmp -foffload=disable" in result.stderr
+    for check in ("results", "audit", "coverage", "races", "maps"):
+        assert re.search(rf"^  {check} +passed", result.stdout, re.M), result.stdout
+    report = work.document("my-basin/__hmpp_report")
+    step = next(step for step in report["plan"] if step["function"] == "converge")
+    assert "offloaded already" in step["action"]
+    rules = {advice["rule"] for advice in report["advice"]}
+    assert "device-transfers" in rules
+    assert not {"data-race", "codelet-io", "device-data"} & rules
