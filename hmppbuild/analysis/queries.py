@@ -65,6 +65,9 @@ class ProgramQueries(Protocol):
     def sizes(self) -> BlockSizes:
         """How large each allocation is, and what a statement can name."""
 
+    def taken_as_whole(self) -> "ProgramQueries":
+        """The same, if no unseen code calls the program's functions by name, as is not proved."""
+
     def definition(self, unit_id: str, key: str) -> Definition:
         """Return the IR of a function of `program.functions`, without judging it."""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from hmppbuild import ir
 from hmppbuild.analysis.findings import LoopFinding
 from hmppbuild.analysis.limits import LimitError
+from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.backend.patch import PatchWriter
 from hmppbuild.backend.rewriter import Rewriter
 from hmppbuild.driver.analyse.judged import JudgedProject, judged_project
@@ -32,6 +33,10 @@ from hmppbuild.transform.selection import plan_offload
 from hmppbuild.transform.site import PatchJob
 
 _LEAST_GAIN = 2
+_NO_LINK = (
+    "The report has seen no link, so other code may pass these sources any arrays, and fewer can "
+    "stay on the device. Record the whole build with `hmppbuild build`"
+)
 
 
 class PatchResult(NamedTuple):
@@ -42,7 +47,8 @@ class PatchResult(NamedTuple):
     """The folder to apply it in."""
     share: float | None
     """Of the profiled run, in the patched loops."""
-    flags: list[str]
+    advice: list[str]
+    """Sentences on what it takes for granted, and on how to build it."""
 
 
 def patch(
@@ -67,7 +73,10 @@ def patch(
 
     with judged_project(project, folder) as judged:
         rewriter = Rewriter(project.root, project.moves.path, _forms(project, judged))
-        writer = PatchWriter(rewriter, judged.study, model)
+        study, advice = judged.study, list[str]()
+        if model.offloads and memory is MemoryModel.SEPARATE and not project.links:
+            study, advice = _with_no_link(study, assume)
+        writer = PatchWriter(rewriter, study, model)
         loops: dict[Path, list[LoopFinding]] = defaultdict(list)
         for loop in (loop for unit in judged.findings for loop in unit.loops):
             loops[writer.real_path(loop.file)].append(loop)
@@ -90,14 +99,14 @@ def patch(
         def share_of(span: ir.Span) -> float | None:
             return shares.get((shown(span.file), span.line), 0) if shares else None
 
-        advice = (each for unit in judged.findings for each in unit.advice)
-        races = {(each.file, each.line) for each in advice if each.rule == "data-race"}
+        findings = (each for unit in judged.findings for each in unit.advice)
+        races = {(each.file, each.line) for each in findings if each.rule == "data-race"}
         job = PatchJob(
             model,
             assume,
-            judged.study,
+            study,
             writer,
-            Whole(judged.study),
+            Whole(study),
             paths_of,
             races,
             memory,
@@ -124,9 +133,22 @@ def patch(
             for each in made.residences
         ),
     )
-    flags = flag_advice(project.compiles, model, memory, report.outlook.gpu) if made.diff else []
+    advice += flag_advice(project.compiles, model, memory, report.outlook.gpu)
     share = min(sum(shares.get(nest, 0) for nest in set(made.nests)), 1) if shares else None
-    return PatchResult(made, project.root, share, flags)
+    return PatchResult(made, project.root, share, advice)
+
+
+def _with_no_link(study: ProgramQueries, assume: bool) -> tuple[ProgramQueries, list[str]]:
+    """Unseen callers may pass any arrays. `--assume` rules them out for a complete program."""
+    whole = study.taken_as_whole()
+    with suppress(LimitError):
+        is_complete = all(unit.read for unit in study.program.units.values())
+        if is_complete and study.program.mains and not whole.points_to.unseen_calls:
+            if assume:
+                return whole, ["Assumed: no program but the analysed one calls these sources."]
+            if set(study.points_to.entries) != set(whole.points_to.entries):
+                return study, [f"{_NO_LINK}, or pass --assume if no other program calls them."]
+    return study, [f"{_NO_LINK}."] * (bool(study.program.mains) and len(study.program.units) > 1)
 
 
 def _shares(report: Report) -> dict[tuple[str, int], float]:

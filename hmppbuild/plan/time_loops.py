@@ -45,6 +45,8 @@ def time_loops(
         or sum(unit.statements for unit in study.program.units.values()) > _MOST_STATEMENTS
     ):
         return ()
+    # Unseen callers could pass anything, so that all arrays would count as one.
+    study = study.taken_as_whole()
     try:
         order = study.order
     except LimitError:

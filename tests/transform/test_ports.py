@@ -193,3 +193,27 @@ def test_the_tutorials_example_moves_only_its_halos(tmp_path, model):
     resident, rows = 3 * 62 * 64 * 8, 100 * 2 * 3 * 6 * 60 * 8
     assert run.launches >= 1200
     assert run.bytes <= 2 * resident + rows
+
+
+@pytest.mark.parametrize("name", ["module_state.f90", "tiles.f90", "has_openmp.c"])
+def test_sources_with_no_link_get_the_plan_of_their_build_and_by_assumption_its_patch(
+    tmp_path, name
+):
+    built = Project(tmp_path / "built", PORTS / name).build()
+    built.run("hmppbuild", "report")
+    loose = Project(tmp_path / "loose", PORTS / name).analyse()
+    plans = [each.document()["outlook"]["time_loops"] for each in (built, loose)]
+    assert plans[0][0]["resident"] or plans[0][0]["forced"]
+    assert plans[0] == plans[1]
+    assumed = loose.patch("openacc", "--assume")
+    assert "Assumed: no program but the analysed one" in assumed.notes
+    resident = [
+        re.findall("^On the device.*", each.notes, re.M)
+        for each in (assumed, built.patch("openacc", "--assume"))
+    ]
+    assert resident[0] == resident[1] != []
+
+
+def test_a_patch_says_what_a_missing_link_costs(tmp_path):
+    notes = Project(tmp_path, PORTS / "module_state.f90").analyse().patch("openacc").notes
+    assert "Record the whole build with `hmppbuild build`, or pass --assume" in notes

@@ -1,8 +1,10 @@
 """The abstract storage that the points-to analysis tells apart."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from hmppbuild import ir
@@ -72,4 +74,13 @@ Locations = frozenset[Location]
 
 def any_overlap(some: Iterable[Location], others: Locations) -> bool:
     """Whether two sets share storage, taking distinct foreign objects to be apart."""
-    return any(one.overlaps(other) for one in some for other in others)
+    by_object = _by_object(others)
+    return any(one.overlaps(other) for one in some for other in by_object.get(one.object, ()))
+
+
+@lru_cache(maxsize=4096)
+def _by_object(locations: Locations) -> dict[MemoryObject, list[Location]]:
+    found = defaultdict(list)
+    for location in locations:
+        found[location.object].append(location)
+    return found

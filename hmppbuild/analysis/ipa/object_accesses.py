@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
@@ -35,7 +35,7 @@ class AccessKind(Enum):
     FREE = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ObjectAccess:
     """One way in which a statement may touch storage."""
 
@@ -55,28 +55,36 @@ class ObjectAccesses:
         self.order, self._points_to = order, order.points_to
         self._in_functions: dict[FunctionId, dict[MemoryObject, list[ObjectAccess]]] = {}
         self._of_locations: dict[Location, list[ObjectAccess]] = {}
+        self._to_object = cache(self._accesses_to_object)
+        self._to_exposed = cache(self._accesses_to_exposed)
+        self._writes = cache(self._writes_to_one)
 
     def of(self, location: Location) -> list[ObjectAccess]:
         """Those through a pointer that unseen code has supplied count if it may lead there."""
         if location not in self._of_locations:
-            objects = [location.object]
+            found, may_alias = self._to_object(location.object), self._points_to.may_alias
             if any_overlap([location], self._points_to.exposed):
-                exposed = {other.object for other in self._points_to.exposed}
-                objects += (o for o in exposed if ObjectKind.FOREIGN in (o.kind, objects[0].kind))
-            functions = {function for o in objects for function in self._users(o)}
-            found = {
-                access: None
-                for function in sorted(functions)
-                for memory in objects
-                for access in self._in(function).get(memory, ())
-                if self._points_to.may_alias(frozenset([location]), access.locations)
-            }
-            self._of_locations[location] = sorted(found, key=lambda access: access.point)
+                found = [*found, *self._to_exposed(location.is_foreign)]
+            own = frozenset([location])
+            meets = cache(partial(may_alias, own))
+            kept = dict.fromkeys(access for access in found if meets(access.locations))
+            self._of_locations[location] = sorted(kept, key=lambda access: access.point)
         return self._of_locations[location]
 
+    def _accesses_to_object(self, memory: MemoryObject) -> list[ObjectAccess]:
+        return [a for f in sorted(self._users(memory)) for a in self._in(f).get(memory, ())]
+
+    def _accesses_to_exposed(self, all_kinds: bool) -> list[ObjectAccess]:
+        """To the foreign objects, or to all that those may be."""
+        exposed = (each for each in self._points_to.exposed if all_kinds or each.is_foreign)
+        objects = sorted({each.object for each in exposed}, key=repr)
+        return list(dict.fromkeys(a for memory in objects for a in self._to_object(memory)))
+
     def writes_to(self, locations: Iterable[Location]) -> list[ObjectAccess]:
-        found = (access for location in locations for access in self.of(location))
-        return [access for access in dict.fromkeys(found) if access.kind is not AccessKind.READ]
+        return list(dict.fromkeys(a for location in locations for a in self._writes(location)))
+
+    def _writes_to_one(self, location: Location) -> list[ObjectAccess]:
+        return [access for access in self.of(location) if access.kind is not AccessKind.READ]
 
     def at(self, point: ProgramPoint) -> Iterator[ObjectAccess]:
         """Those of one statement, without its inner blocks."""

@@ -11,7 +11,7 @@ external variables, and all that those lead to. What it hands back is *foreign*.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import CallGraph, FunctionId
@@ -39,6 +39,8 @@ class PointsTo:
         self._constraints = PointerConstraints(graph, units, closed)
         self._solver = self._constraints.graph
         self._known: dict[tuple[FunctionId, AccessPath], frozenset[tuple[Location, bool]]] = {}
+        self._foreign_numbers = cache(_numbers_in_foreign)
+        self._exposed_numbers = cache(self._numbers_in_exposed)
 
     @property
     def flows(self) -> Mapping[FunctionId, FunctionFlow]:
@@ -129,13 +131,14 @@ class PointsTo:
     def may_alias(self, some: Locations, others: Locations) -> bool:
         """Foreign storage may be any that is exposed, unless one holds reals and one integers."""
         return any_overlap(some, others) or any(
-            one.is_foreign
-            and {_number_in(one), _number_in(other)} != {ir.FloatType, ir.IntegerType}
-            and any_overlap([other], self.exposed)
+            {foreign, exposed} != {ir.FloatType, ir.IntegerType}
             for a, b in ((some, others), (others, some))
-            for one in a
-            for other in b
+            for foreign in self._foreign_numbers(a)
+            for exposed in self._exposed_numbers(b)
         )
+
+    def _numbers_in_exposed(self, locations: Locations) -> set[type | None]:
+        return {_number_in(each) for each in locations if any_overlap([each], self.exposed)}
 
     def _nodes(self, function: FunctionId, path: AccessPath) -> Iterator[Node]:
         for calls in self._constraints.contexts[function]:
@@ -176,6 +179,10 @@ class PointsTo:
             for location in ends:
                 partners[location].update(ends)
         return partners
+
+
+def _numbers_in_foreign(locations: Locations) -> set[type | None]:
+    return {_number_in(each) for each in locations if each.is_foreign}
 
 
 def _number_in(location: Location) -> type | None:

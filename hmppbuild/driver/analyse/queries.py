@@ -33,6 +33,16 @@ class LinkedQueries:
         self._studied: dict[FunctionId, AnalysedFunction] = {}
         self._opened: set[str] = set()
         self._limit: LimitError | None = None
+        self._is_whole = all(unit.closed and unit.modules_closed for unit in units.values())
+
+    def taken_as_whole(self) -> "LinkedQueries":
+        return self if self._is_whole else self._whole
+
+    @cached_property
+    def _whole(self) -> "LinkedQueries":
+        whole = LinkedQueries(lambda: self.program, self._units, self._result)
+        whole._is_whole, whole._judge, whole._studied = True, self._judge, self._studied
+        return whole
 
     @cached_property
     def program(self) -> Program:
@@ -77,8 +87,8 @@ class LinkedQueries:
     def _accesses(self) -> ObjectAccesses:
         units, whole = self._units.values(), all(u.read for u in self.program.units.values())
         closed = ClosedUnits(
-            {unit.id for unit in units if unit.closed and whole},
-            {unit.id for unit in units if unit.modules_closed and whole},
+            {unit.id for unit in units if (unit.closed or self._is_whole) and whole},
+            {unit.id for unit in units if (unit.modules_closed or self._is_whole) and whole},
         )
         read = (unit for unit, summary in self.program.units.items() if summary.read)
         flows = {unit: flow_of(self._judge.load(unit)) for unit in read}

@@ -10,7 +10,7 @@ from hmppbuild.transform.model import HostCopy, Patch, Residence
 _MOST_NAMES, _MOST_COPIES = 12, 8
 
 
-def patch_lines(patch: Patch, root: Path, share: float | None, flags: Sequence[str]) -> list[str]:
+def patch_lines(patch: Patch, root: Path, share: float | None, advice: Sequence[str]) -> list[str]:
     """`share` is that of the profiled run which the patched loops took."""
     lines = [f"{n.file}:{n.line}: {n.text}" for n in sorted((*patch.refusals, *patch.remarks))]
     if not patch.diff:
@@ -19,7 +19,7 @@ def patch_lines(patch: Patch, root: Path, share: float | None, flags: Sequence[s
             "The patch is empty." if lines else "The patch is empty: there is no kernel.",
         ]
     lines += (line for each in patch.residences for line in _residence(each))
-    lines += flags
+    lines += advice
     time = "" if share is None else f", which took {share:.0%} of the profiled run"
     nests = count(len(patch.nests), "loop nest")
     return [*lines, f"The patch covers {nests}{time}. Apply it with `patch -p1` in {root}."]

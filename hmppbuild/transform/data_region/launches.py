@@ -6,7 +6,13 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.execution_order import ExecutionOrder, Reach
-from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ObjectKind, ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import (
+    Location,
+    Locations,
+    ObjectKind,
+    ProgramPoint,
+    any_overlap,
+)
 from hmppbuild.analysis.ipa.object_accesses import AccessKind
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
@@ -37,6 +43,12 @@ class LaunchIndex:
     def using(self, locations: Locations) -> list[Launch]:
         may_alias = self._points_to.may_alias
         return [launch for launch in self.all if may_alias(launch.locations, locations)]
+
+    def naming(self, location: Location) -> list[Launch]:
+        """Those worth a region for it: not all that use what foreign storage merely may be."""
+        if location in self.tables:
+            return self.using(frozenset([location]))
+        return [launch for launch in self.all if any_overlap([location], launch.locations)]
 
     def reach(self, launches: Iterable[Launch]) -> Reach:
         points = frozenset(launch.point for launch in launches)

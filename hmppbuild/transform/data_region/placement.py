@@ -149,15 +149,18 @@ class _Placement:
                 yield step.locations, "its file is compiled more than once, and the compiles differ"
 
     def _left_out(self, regions: Sequence[Placed]) -> Iterator[LeftOut]:
-        """A work array that lives in a callee is not missed."""
+        """No local array is missed but those of the loop's own function and its callers."""
         found: dict[tuple[ir.Span, str], LeftOut] = {}
         for (loop, location), cause in self._chooser.causes.items():
-            owner = location.object.variable and location.object.variable.owner
-            called = {key for _, key in self._context.program.stretch([loop]).called}
+            variable = location.object.variable
+            above = {None, *(key for _, key in self._study.order.reach([loop.start]))}
+            is_passing = variable and (
+                variable.owner not in above or variable.storage is ir.Storage.TEMPORARY
+            )
             is_mapped = any(location in r.locations for s, r in regions if s.nodes == (loop,))
             # In a whole program, what is foreign comes from code that nothing calls.
             is_idle = location.is_foreign and not location.object.site and self._study.program.mains
-            if loop in self._chooser.time_loops and not (owner in called or is_mapped or is_idle):
+            if loop in self._chooser.time_loops and not (is_passing or is_mapped or is_idle):
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(
                     (a.place for a in launch.arrays if location in a.locations),

@@ -46,8 +46,7 @@ class RegionChooser:
         loops = time_loops_over(program.study, (launch.point for launch in launches.all))
         self.time_loops = list(dict.fromkeys(map(self._node_at, loops)))
         self._reaches = {
-            location: launches.reach(launches.using(frozenset([location])))
-            for location in launches.locations
+            location: launches.reach(launches.naming(location)) for location in launches.locations
         }
         self._bars: Bars = {}
         self._mapped: dict[Stretch, dict[Mapped, None]] = {}
