@@ -8,7 +8,7 @@ from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.queries import AnalysedFunction, ProgramQueries
 from hmppbuild.analysis.sections import model as traffic
 from hmppbuild.analysis.sections.footprint import footprint_of
-from hmppbuild.analysis.sections.model import Direction
+from hmppbuild.analysis.sections.model import Direction, Extent
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.plan.entries import ArrayEntry, TimeLoop, WorkEntry
 from hmppbuild.plan.roofline import LaunchCost
@@ -57,7 +57,7 @@ def site_at(study: ProgramQueries, place: LoopPlace) -> tuple[AnalysedFunction, 
 def kernel_detail(study: ProgramQueries, place: LoopPlace) -> KernelDetail:
     if (site := site_at(study, place)) is None:
         return KernelDetail()
-    footprint, counted = footprint_of(*site, study), work_of(*site, study)
+    footprint, counted = footprint_of(*site, study, Extent.QUICK), work_of(*site, study)
     language = site[0].definition.unit.language
     arrays = tuple(
         ArrayEntry(

@@ -124,13 +124,13 @@ class Origins:
 
     def allocation(self, pointer: ir.Place, at: int) -> Allocation | None:
         """The size of the block at whose start a pointer points, in terms valid at a position."""
-        nearby = self._followed(pointer, at)
+        nearby = self.followed(pointer, at)
         if (nearby and nearby.certain) or not self._study or at == ENTRY:
             return nearby
         settled = self._study.sizes.bytes_at(pointer, ProgramPoint(self._history.definition.id, at))
         return Allocation(settled) if settled else nearby
 
-    def _followed(self, pointer: ir.Place, at: int) -> Allocation | None:
+    def followed(self, pointer: ir.Place, at: int) -> Allocation | None:
         """By reaching definitions, which also serve a function that runs with many sizes."""
         sizes: list[Allocation] = []
         for size in self._blocks(pointer, at, set()):
@@ -226,7 +226,7 @@ class Origins:
 
         passed = arguments[number]
         if isinstance(passed, ir.Name | ir.Member):
-            size = self._followed(passed, at)
+            size = self.followed(passed, at)
         else:
             size = next(self._pointed_to(passed, at, set()), None)
         translated = size and rewritten(size.bytes, in_callee)

@@ -70,7 +70,7 @@ class Chooser:
         if cause := self.obstacle():
             return replace(shown, cause=cause)
         hull = self.hulls[0] if self.hulls else None
-        ways: list[Callable[[], Chosen]] = [self._declared, self._allocated]
+        ways: list[Callable[[], Chosen]] = [self._declared, partial(self._allocated, size)]
         if hull and hull.tight:
             ways.insert(
                 len(ways) if size is Extent.WHOLE else 0, partial(self._from_subscripts, size)
@@ -266,10 +266,11 @@ class Chooser:
         except UnprintableError as error:
             raise UnnamedError from error
 
-    def _allocated(self) -> Chosen:
+    def _allocated(self, size: Extent) -> Chosen:
         scene, pointer = self._scene, self._storage.place
         is_pointer = self._storage.root.source and self._language.has_pointer_arithmetic
-        found = is_pointer and scene.origins.allocation(pointer, scene.position)
+        find = scene.origins.followed if size is Extent.QUICK else scene.origins.allocation
+        found = is_pointer and find(pointer, scene.position)
         if not (found and isinstance(pointer.type, ir.PointerType)):
             return Chosen()
         chosen = self._from_size(found.bytes, ir.SizeOf(pointer.type.target, ir.LONG))

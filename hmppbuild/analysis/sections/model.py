@@ -20,6 +20,8 @@ class Extent(Enum):
 
     PLAIN = "plain"
     """What is touched, or in Fortran all of an array, which is easier to read."""
+    QUICK = "quick"
+    """The same for a reader, with no size that only the points-to analysis would give."""
     TIGHT = "tight"
     WHOLE = "whole"
 
