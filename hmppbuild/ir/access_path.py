@@ -17,6 +17,8 @@ class Move(Enum):
     ELEMENT = "[]"
     """From an array's start to any of its elements. It is left out for the first one."""
 
+    __hash__ = object.__hash__  # An enum's own is written in Python.
+
 
 @record
 class MemberStep:
@@ -27,6 +29,9 @@ class MemberStep:
     type: Type
     cell: str | None = None
     """As in `Member`."""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 class Source(Enum):
@@ -44,6 +49,9 @@ class AccessPath:
     root: Variable | e.FunctionAddress | Source | int
     """A number occurs only in a function's summary, for the value of its argument there."""
     steps: tuple[Move | MemberStep, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.root, self.steps))
 
     def then(self, step: Move | MemberStep) -> "AccessPath":
         repeated = step is Move.ELEMENT and self.steps[-1:] == (step,)

@@ -35,7 +35,7 @@ def analyse(compile: Compile) -> tuple[Fragment, bytes]:
         reading = _failed(compile, f"a fault in hmppbuild ({error!r}); please report it")
     inputs = dict.fromkeys((compile.source, *reading.inputs))
     hashes = tuple((str(path), _hash_since(path, start)) for path in inputs)
-    body = json.dumps(reading.body, separators=(",", ":")).encode()
+    body = json.dumps(reading.body, check_circular=False, separators=(",", ":")).encode()
     return Fragment(compile, analyser(), hashes, reading.summary, digest_of(body)), body
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from hmppbuild import ir
 from hmppbuild.analysis.events import Event
 from hmppbuild.ir.access_path import AccessPath, MemberStep, Move, Source
+from hmppbuild.ir.records import record
 
 UNKNOWN_STORAGE = AccessPath(Source.UNKNOWN)
 """Whatever a pointer of unknown origin designates."""
@@ -21,7 +22,9 @@ def pointee(position: int, spread: bool = False) -> AccessPath:
 
 
 def extended(path: AccessPath, steps: tuple[Move | MemberStep, ...]) -> AccessPath:
-    if path in (UNKNOWN_STORAGE, LOCAL_STORAGE):
+    if not steps:
+        return path
+    if not path.steps and path.root in (Source.UNKNOWN, LOCAL_STORAGE.root):
         return UNKNOWN_STORAGE if Move.TARGET in steps else path
     for step in steps:
         path = path.then(step)
@@ -47,7 +50,7 @@ def in_summary(path: AccessPath, function: str, parameters: tuple[ir.Variable, .
     return extended(AccessPath(root), path.steps)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ModRef:
     """Storage that a call may read or write, by the way that leads to it as the call starts."""
 
@@ -55,6 +58,9 @@ class ModRef:
     write: bool
     type: ir.Type = ir.VOID
     """Of the elements as the callee sees them, or VOID. If they are not so, it touches more."""
+
+    def __hash__(self) -> int:
+        return hash(self.path) + self.write
 
     @staticmethod
     def of(path: AccessPath, write: bool, type_: ir.Type) -> "ModRef":

@@ -61,7 +61,9 @@ def _lower(job: _Job) -> PinnedUnit:
         try:
             modules = {name: _interfaces(path)[name] for name, path in job.modules}
             unit = fortran.lower(_syntax(job.unit.path), modules)
-            body = json.dumps(_IR.encode(unit), separators=(",", ":")).encode()
+            body = json.dumps(
+                _IR.encode(unit), check_circular=False, separators=(",", ":")
+            ).encode()
         except Exception as error:
             return _failed(job, f"a fault in hmppbuild ({error!r}); please report it")
         summary = job.unit.summary._replace(gaps=describe_gaps(unit))

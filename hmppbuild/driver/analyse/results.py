@@ -66,7 +66,7 @@ def name_for(*inputs: object) -> str:
 
 def encoded(result: object) -> bytes:
     """With a checksum on its first line, since a damaged entry could still be well-formed."""
-    text = json.dumps(_codec().encode(result), separators=(",", ":")).encode()
+    text = json.dumps(_codec().encode(result), check_circular=False, separators=(",", ":")).encode()
     return digest_of(text).encode() + b"\n" + text
 
 

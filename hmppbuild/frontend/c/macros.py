@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from functools import lru_cache
 
 from hmppbuild import ir
 from hmppbuild.frontend.c.tokens import TOKEN, closer, is_word
@@ -10,6 +11,7 @@ from hmppbuild.frontend.c.tokens import TOKEN, closer, is_word
 _DEFINITION = re.compile(r"\s*#\s*(define|undef)\s+(\w+)(.*)")
 _TYPE_WORDS = frozenset(["char", "short", "int", "long", "unsigned", "size_t"])
 _LONGEST_EXPANSION = 100
+_tokens = lru_cache(maxsize=4096)(TOKEN.findall)
 
 
 class Macros:
@@ -40,7 +42,7 @@ class Macros:
         for value in values:
             bodies = [body for start, body in self._history.get(value, ()) if start < row]
             if bodies and bodies[-1] is not None and value not in active and len(active) < 16:
-                found += self.expanded(TOKEN.findall(bodies[-1]), row, (*active, value))
+                found += self.expanded(_tokens(bodies[-1]), row, (*active, value))
             else:
                 found.append(value)
             if active and len(found) > _LONGEST_EXPANSION:
@@ -49,7 +51,8 @@ class Macros:
 
     def constant(self, name: str, row: int) -> tuple[ir.NamedConstant, list[str]] | None:
         """Return a macro of the user's with its tokens, if no scope can change what they mean."""
-        values = self.expanded([name], row) if name in self._users else []
+        is_object = name in self._users and any(body for _, body in self._history[name])
+        values = self.expanded([name], row) if is_object else []
         if not values or any(is_word(value) and value not in _TYPE_WORDS for value in values):
             return None
         is_loose = closer(values, 0) < len(values) - 1

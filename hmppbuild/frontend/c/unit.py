@@ -169,7 +169,9 @@ class _Translation:
     def _define(self, item: _Declared) -> None:
         cx = self._cx
         cx.start(item.tokens, is_system=False)
-        cx.spans.trace(item.tokens)
+        # Tracing a header's types and prototypes would read that header again for each unit.
+        if item.routine or item.failure or any(map(self._static_in, item.nodes)):
+            cx.spans.trace(item.tokens)
         done = len(cx.functions)
         if item.failure is None:
             try:
@@ -190,10 +192,12 @@ class _Translation:
                 macros = self._unit.macros.scopes(item.tokens[0].row, item.tokens[-1].row)
                 scopes = (*self._scopes, *cx.functions[-1].scopes, *macros)
                 cx.functions[-1] = replace(cx.functions[-1], layout=layout, scopes=scopes)
-            elif isinstance(node, c_ast.Decl):
-                variable = cx.symbols.linked.get(node.name)
-                if isinstance(variable, Object):
-                    declarations.note_static(cx, variable, node)
+            elif variable := self._static_in(node):
+                declarations.note_static(cx, variable, node)
+
+    def _static_in(self, node: Node) -> Object | None:
+        symbol = self._cx.symbols.linked.get(node.name) if isinstance(node, c_ast.Decl) else None
+        return symbol if isinstance(symbol, Object) else None
 
     def _give_up(self, item: _Declared, reason: str) -> None:
         cx = self._cx
