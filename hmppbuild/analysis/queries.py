@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
+from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Callees, Definition
 from hmppbuild.analysis.function import JudgedFunction
 from hmppbuild.analysis.ipa.block_sizes import BlockSizes
@@ -76,6 +77,9 @@ class ProgramQueries(Protocol):
 
     def function(self, unit_id: str, key: str) -> AnalysedFunction:
         """Return a function of `program.functions`. Asking twice gives the same object."""
+
+    def may_drive(self, loop: ir.Span) -> bool:
+        """Whether a loop on that line was found to be a time loop. It opens no function."""
 
     def reading(self) -> AbstractContextManager[set[str]]:
         """Collect the ids of the units that are opened meanwhile."""

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import Enum, auto
+from functools import cache
+from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.audit.races.parallel_loops import DeclaredParallel, Workers, perfect_nest
@@ -50,11 +52,43 @@ def names_object(clause: ir.Clause, access: Access) -> bool:
     )
 
 
+class RegionNames(NamedTuple):
+    """The variables that a parallel region declares, renames by `associate` and counts with."""
+
+    locals: set[ir.Variable]
+    associates: set[ir.Variable]
+    indices: set[ir.Variable]
+    outside: list[int]
+    """The times of the function's accesses that are not in it."""
+
+
+class FunctionSharing:
+    """What the loops of one function have in common, worked out once."""
+
+    def __init__(self, execution: Execution) -> None:
+        self.execution = execution
+        self.per_thread = per_thread(execution.definition.function)
+        self.names_in = cache(self._names_in)
+
+    def _names_in(self, region: ir.Directive) -> RegionNames:
+        body = self.execution.definition.function.body
+        inside = [each for each in statements_in(body) if region.holds(each.span)]
+        parts = (p for s in inside for e in expressions_of(s) for p in subexpressions(e))
+        names = (part for part in parts if isinstance(part, ir.Name))
+        controls = (each.control for each in inside if isinstance(each, ir.Loop))
+        return RegionNames(
+            {each.variable for each in inside if isinstance(each, ir.Declare)},
+            {name.variable for name in names if name.associated > region.span.line},
+            {each.index.variable for each in controls if isinstance(each, ir.Counted)},
+            [a.time for a in self.execution.trace.accesses if not region.holds(a.site)],
+        )
+
+
 class DataSharing:
     """The data-sharing attributes in one loop declared parallel: what is shared or private."""
 
-    def __init__(self, promise: DeclaredParallel, execution: Execution, reach: Reach) -> None:
-        self._promise, self._reach = promise, reach
+    def __init__(self, promise: DeclaredParallel, common: FunctionSharing, reach: Reach) -> None:
+        self._promise, self._reach, execution = promise, reach, common.execution
         self._definition = execution.definition
         self._language = execution.definition.unit.language
         function, head = execution.definition.function, promise.head
@@ -62,28 +96,15 @@ class DataSharing:
         self._indices = _indices(self._associated())
         region = promise.scopes[-1] if promise.scopes else None
         self._locals: set[ir.Variable] = set()
-        self._per_thread = per_thread(function)
+        self._per_thread = common.per_thread
         self._associates: set[ir.Variable] = set()
         """Those that an `associate` in the region gives another name, which is then the copy's."""
         self._entered = self._start
         """What was allocated or looked up since then, each worker did for itself."""
         if region and region.governs and region is not promise.directive:
-            inside = [s for s in statements_in(function.body) if region.holds(s.span)]
-            self._locals = {each.variable for each in inside if isinstance(each, ir.Declare)}
-            parts = (p for s in inside for e in expressions_of(s) for p in subexpressions(e))
-            self._associates = {
-                p.variable
-                for p in parts
-                if isinstance(p, ir.Name) and p.associated > region.span.line
-            }
-            controls = (each.control for each in inside if isinstance(each, ir.Loop))
-            self._indices |= {
-                each.index.variable for each in controls if isinstance(each, ir.Counted)
-            }
-            outside = (a for a in execution.trace.accesses if not region.holds(a.site))
-            self._entered = max(
-                (a.time for a in outside if a.time < head.record.extent[0]), default=0
-            )
+            self._locals, self._associates, indices, outside = common.names_in(region)
+            self._indices |= indices
+            self._entered = max((t for t in outside if t < head.record.extent[0]), default=0)
         if promise.orphaned:
             self._entered = 0
         if self._language.privatises_inner_indices:

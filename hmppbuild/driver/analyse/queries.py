@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
+from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.function import Replies
 from hmppbuild.analysis.ipa.block_sizes import BlockSizes
@@ -95,6 +96,15 @@ class LinkedQueries:
         points_to = PointsTo(self.program, flows, closed)
         order = ExecutionOrder(points_to, lambda function: self.definition(*function).function)
         return ObjectAccesses(order)
+
+    def may_drive(self, loop: ir.Span) -> bool:
+        self._opened.update(self._units)
+        return (loop.file, loop.line) in self._drivers
+
+    @cached_property
+    def _drivers(self) -> set[tuple[str, int]]:
+        loops = (loop for _, findings in self._result.findings for loop in findings.loops)
+        return {(loop.file, loop.line) for loop in loops if loop.driver}
 
     @contextmanager
     def reading(self) -> Iterator[set[str]]:

@@ -23,6 +23,10 @@ class Macros:
         self._users: dict[str, int] = {}
         """The names that the user defines, each with the row that first does."""
         self._changes: list[int] = []
+        self._changed: list[str] = []
+        """The name that each of those rows changes."""
+        self._mentioning: dict[str, list[str]] = defaultdict(list)
+        """By word, the user's macros whose bodies have it."""
         self._keys: dict[str, str] = {}
         self._scopes: list[ir.Scope] = []
         self._scoped = 0
@@ -35,6 +39,9 @@ class Macros:
             if is_users or name in self._users:
                 self._users.setdefault(name, row)
                 self._changes.append(row)
+                self._changed.append(name)
+                for word in _tokens(body) if has_body else ():
+                    self._mentioning[word].append(name)
 
     def expanded(self, values: list[str], row: int, active: tuple[str, ...] = ()) -> list[str]:
         """Replace the object-like macros among some tokens. A huge result is cut short."""
@@ -64,7 +71,8 @@ class Macros:
         if end > self._scoped:
             rows = [first, *(row + 1 for row in self._changes[start:end])]
             changed = []
-            for name in (name for name, row in self._users.items() if row <= last):
+            affected = self._affected_by(self._changed[self._scoped : end])
+            for name in (name for name in affected if self._users[name] <= last):
                 meanings = {found[0].key if (found := self.constant(name, r)) else "" for r in rows}
                 key = meanings.pop() if len(meanings) == 1 else ""
                 if self._keys.get(name) != key:
@@ -73,3 +81,11 @@ class Macros:
             self._scopes.append(tuple(changed))
             self._scoped = start
         return tuple(self._scopes)
+
+    def _affected_by(self, names: list[str]) -> list[str]:
+        found, seen = list(dict.fromkeys(names)), set(names)
+        for name in found:
+            fresh = [each for each in dict.fromkeys(self._mentioning[name]) if each not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found

@@ -159,7 +159,8 @@ def _time_loops_in(
     body = study.order.body(function)
     around = {outer for position in reach[function] for outer, _ in body.around(position)}
     loops = {n for n in around if isinstance(body.statements[n], ir.Loop)}
-    judged = study.function(*function).loops() if loops else ()
+    is_open = any(any_loop or study.may_drive(body.statements[n].span) for n in loops)
+    judged = study.function(*function).loops() if is_open else ()
     positions = (body.position_of(loop.loop) for loop in judged if loop.driver or any_loop)
     return [ProgramPoint(function, position) for position in positions if position in loops]
 

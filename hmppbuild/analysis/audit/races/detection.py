@@ -17,7 +17,7 @@ from hmppbuild.analysis.audit.races.synchronisation import Exclusion, Shelter
 from hmppbuild.analysis.audit.races.thread_id import Identity
 from hmppbuild.analysis.dependence.exposed_reads import Coverage
 from hmppbuild.analysis.dependence.solver import Solver
-from hmppbuild.analysis.directives.data_sharing import DataSharing, Scratch
+from hmppbuild.analysis.directives.data_sharing import DataSharing, FunctionSharing, Scratch
 from hmppbuild.analysis.execution.statements import Execution
 from hmppbuild.analysis.execution.trace import Access
 from hmppbuild.analysis.limits import LimitError
@@ -67,8 +67,9 @@ def faults_of(studied: AnalysedFunction) -> Iterator[Race | BadCopy]:
     exclusion, identity = Exclusion(definition, reach), Identity(definition, reach)
     function = _Function(studied, execution, reach, Liveness(execution), exclusion, identity)
     faults: dict[object, Race | BadCopy] = {}
+    common = FunctionSharing(execution)
     for promise in promises:
-        sharing = DataSharing(promise, execution, reach)
+        sharing = DataSharing(promise, common, reach)
         # The indices of one `do concurrent` are loops of one line.
         place = promise.directive.span if promise.directive else promise.head.line
         for copy in bad_copies(promise, sharing, execution):
