@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from hmppbuild import ir
 from hmppbuild.analysis.ipa.visible_places import EVERY
+from hmppbuild.analysis.prerequisites import is_allocatable
 from hmppbuild.analysis.symbolic.addresses import size_of
 from hmppbuild.backend.lines import Line, LineKind, indented
 from hmppbuild.backend.printer import Brackets, SourcePrinter, code, fortran_type
 from hmppbuild.backend.targets.directive_set import DirectiveSet
 from hmppbuild.ir.walk import operands_of
 from hmppbuild.transform.data_region.model import DataItem, DataRegion, Mapped
-from hmppbuild.transform.data_region.naming import is_allocatable
 from hmppbuild.transform.derived_types import stand_in
 from hmppbuild.transform.plan import Association, Enclosure
 from hmppbuild.transform.refusal import Refusal

@@ -90,9 +90,9 @@ def _kept_shapes(site: LoopSite, others: list[ir.Statement]) -> list[str]:
     body, premises = study.order.body(point.function), []
     for each in (each for each in others if isinstance(each, ir.Reshape)):
         at = point._replace(position=body.position_of(each))
+        if each.other != each.target and not study.sizes.existence.is_set(each.target, at):
+            raise _reallocates()
         if not keeps_shape(study.sizes.values, study.accesses, at):
-            if not study.sizes.places.is_set(each.target, at):
-                raise _reallocates()
             premises.append(f"`{each.target.span.text}` already has the shape of its new value")
     site.check_assumed("writing it as loops needs", premises)
     return premises

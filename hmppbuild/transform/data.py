@@ -62,7 +62,7 @@ def with_data(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
             alias = stand_in(constant, -len(associations) - 1)
             associations += (Association(alias, constant, (), keeps_name=True),)
             clauses.append(DataClause(ir.Section(constant), Direction.IN, alias))
-        for name in _in_common(site, kernel):
+        for name in _mapped_wrongly(site, kernel):
             alias, is_scalar = stand_in(name, -len(associations) - 1), not ir.rank_of(name.type)
             associations += (Association(alias, name, (), is_scalar, keeps_name=True),)
         enclosures += (Enclosure(associations=associations),) if associations else ()
@@ -93,12 +93,18 @@ def _remedy(site: LoopSite, footprint: Footprint) -> str:
     return _PLAIN_ARRAYS
 
 
-def _in_common(site: LoopSite, kernel: PlannedKernel) -> list[ir.Name]:
-    """In `teams`, gfortran reaches a shared COMMON variable through a mapping of all its block."""
+def _mapped_wrongly(site: LoopSite, kernel: PlannedKernel) -> list[ir.Name]:
+    """The shared variables for which gfortran 12's `target` needs an `associate` name.
+
+    It reaches one in COMMON through a mapping of all its block, and crashes on an optional scalar.
+    """
     names = names_in((site.loop.loop,)) if site.model is PortModel.TARGET else ()
     own = {*site.copied_variables().values(), *site.changed_scalars()}
     own |= variables_in(*(each.section.array for each in kernel.sharing.reductions))
-    shared = (n for n in names if n.variable.overlay and n.variable not in own)
+    odd = (
+        n for n in names if n.variable.overlay or (n.variable.optional and not ir.rank_of(n.type))
+    )
+    shared = (name for name in odd if name.variable not in own)
     plain = (n for n in shared if not is_record(n.variable) and site.sees(n.variable))
     return list({name.variable: name for name in plain}.values())
 

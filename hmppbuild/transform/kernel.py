@@ -24,6 +24,7 @@ from hmppbuild.transform.plan import PlannedKernel, Removal
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.sharing import privatise
 from hmppbuild.transform.site import LoopSite
+from hmppbuild.transform.speculation import with_guards
 from hmppbuild.transform.trusted_loops import as_declared, is_trusted
 from hmppbuild.transform.work_arrays import with_slices
 
@@ -64,7 +65,8 @@ def kernel_of(site: LoopSite) -> PlannedKernel:
         return kernel
     kernel = with_slices(site, with_routines(site, kernel))
     kernel = replace(kernel, globals=tuple(globals_of(site)))
-    return outside_frame(site, with_data(site, with_lanes(site, kernel)))
+    kernel = outside_frame(site, with_data(site, with_lanes(site, kernel)))
+    return with_guards(site, kernel)
 
 
 def is_accepted(site: LoopSite) -> bool:

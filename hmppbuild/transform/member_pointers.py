@@ -100,7 +100,7 @@ def _tested(site: LoopSite, place: ir.Place, value: ir.Expression) -> ir.Express
     study = site.job.study
     at = point_of(study, site.studied, site.loop)
     pointers = [part.pointer for part in subexpressions(place) if isinstance(part, ir.Dereference)]
-    doubtful = [each for each in reversed(pointers) if not study.sizes.places.is_set(each, at)]
+    doubtful = [each for each in reversed(pointers) if not study.sizes.existence.is_set(each, at)]
     if not doubtful:
         return value
     test = reduce(lambda one, other: binary(ir.Operator.AND, one, other), doubtful)

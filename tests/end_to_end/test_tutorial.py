@@ -20,7 +20,8 @@ def test_the_tutorial_leads_to_a_verified_port_that_our_audit_accepts(tmp_path):
     result = work.run(
         "sh", "-ec", "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)), env=MPI_SETTINGS
     )
-    assert "On the device from main.f90:18: `s%u`, `s%v`, `s%height`" in result.stderr
+    resident = re.search("^On the device from main.f90:18: (.*)", result.stderr, re.M)
+    assert sorted(resident[1].split(", ")) == ["`s%height`", "`s%u`", "`s%v`"]
     assert "The patch covers 5 loop nests" in result.stderr
     assert "for the CPU alone: -fopenmp -foffload=disable" in result.stderr
     for check in ("results", "audit", "coverage", "races", "maps"):

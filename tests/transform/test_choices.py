@@ -163,3 +163,11 @@ def test_a_threads_own_array_becomes_private_or_keeps_its_loop_on_the_host(tmp_p
     for name in ("passed", "allocated", "kept", "prepared"):
         assert re.search(rf"thread('s| may have its) own `{name}`", outcome.notes), outcome.notes
     assert ported(project, model).launches
+
+
+def test_a_kernel_is_guarded_or_refused_where_it_would_use_what_is_absent(tmp_path):
+    outcome = Project(tmp_path, HAZARDS / "may_be_absent.f90").build().patch("openacc", "--assume")
+    refused = re.findall(r":(\d+): not patched: it uses `(\w+)` only under", outcome.notes)
+    assert refused == [("27", "shift"), ("30", "heat"), ("78", "linked")]
+    assert re.search(rb"if \(present\(shift\)\) then\n\+ +!\$acc parallel loop", outcome.diff)
+    assert re.search(rb"\+ +if \(1 <= extras ?\* ?n\) then\n\+ +associate", outcome.diff)

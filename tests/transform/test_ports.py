@@ -117,12 +117,15 @@ def test_the_plan_names_the_arrays_that_the_patch_keeps(tmp_path, name):
 @pytest.mark.parametrize(
     "name",
     [
+        "allocating.f90",
         "callee_global.f90",
         "changing_bounds.f90",
         "exit_handler.c",
         "gaps.f90",
         "global_as_argument.f90",
         "guarded_bounds.c",
+        "may_be_absent.f90",
+        "may_be_null.c",
         "own_element.f90",
         "persistent_mpi.f90",
         "shared_with_internal.f90",

@@ -11,6 +11,7 @@ from functools import reduce
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.existence import Existence
 from hmppbuild.analysis.ipa.memory_objects import Location, ObjectKind, ProgramPoint
 from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
 from hmppbuild.analysis.ipa.settled_values import SettledValues, Value, agreed, canonical
@@ -20,11 +21,12 @@ from hmppbuild.ir.arithmetic import binary, constants_in, converted, integer
 
 
 class BlockSizes:
-    """Also the way to the program's `values` and `places`."""
+    """Also the way to the program's `values`, `places` and their `existence`."""
 
     def __init__(self, accesses: ObjectAccesses, load: Callable[[FunctionId], Definition]) -> None:
         self._order, self._points_to, self._load = accesses.order, accesses.order.points_to, load
         self.values, self.places = SettledValues(accesses), VisiblePlaces(accesses, load)
+        self.existence = Existence(accesses)
         self._holders: dict[ProgramPoint, dict[Value, ir.Place]] = {}
 
     def bytes_at(self, pointer: ir.Place, at: ProgramPoint) -> ir.Expression | None:
@@ -81,7 +83,7 @@ class BlockSizes:
             found = self._holders[at] = {}
             for place in self.places.at(at):
                 value = self.values.value(place, at)
-                if value and canonical(value) not in found and self.places.is_safe(place, at):
+                if value and canonical(value) not in found and self.existence.is_safe(place, at):
                     found[canonical(value)] = place
         return self._holders[at]
 

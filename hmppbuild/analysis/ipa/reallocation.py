@@ -1,4 +1,4 @@
-"""Whether assigning to a whole Fortran allocatable leaves it where it is. In doubt it may not."""
+"""Whether assigning to a whole allocated Fortran array leaves it in place. In doubt it may not."""
 
 from collections.abc import Iterator
 

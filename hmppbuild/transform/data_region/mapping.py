@@ -74,6 +74,8 @@ class Mapper:
         ]
         if (assumes := tuple(dict.fromkeys((*assumes, *more)))) and not self._assume:
             raise Refusal(f"mapping it needs that {assumes[0]}; check that, and pass --assume")
+        if not self._names.can_hoist(item.section, stretch.block, stretch.start):
+            raise Refusal("what leads to it may be null, unallocated or absent there")
         parts = locators(item.section)
         for span in stretch.passage(closed=True).exits:
             jump = next(
@@ -130,9 +132,9 @@ class Mapper:
         for access in (a for a in self._study.accesses.writes_to([location]) if a.point in stretch):
             statement, where = self._order.statement(access.point), self._place(access.point)
             if isinstance(statement, ir.Reshape) and statement.keeps_values:
+                if not self._study.sizes.existence.is_set(statement.target, access.point):
+                    raise Refusal(f"it may be allocated at {where}")
                 if not keeps_shape(self._study.sizes.values, self._study.accesses, access.point):
-                    if not self._study.sizes.places.is_set(statement.target, access.point):
-                        raise Refusal(f"it may be allocated at {where}")
                     assumes.append(f"the assignment at {where} does not reallocate its array")
             elif access.kind is not AccessKind.WRITE or self._replaces(access, location):
                 raise Refusal(f"it is allocated, moved or freed at {where}")

@@ -9,13 +9,14 @@ from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ObjectKind, ProgramPoint
 from hmppbuild.analysis.ipa.partial_views import PartialViews
 from hmppbuild.analysis.ipa.visible_places import EVERY
+from hmppbuild.analysis.prerequisites import is_allocatable
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import history_of
 from hmppbuild.analysis.symbolic.addresses import size_of
 from hmppbuild.ir.arithmetic import constants_in, integer, quotient
 from hmppbuild.ir.walk import subexpressions, variables_in
 from hmppbuild.transform.data_region.model import DataItem
-from hmppbuild.transform.program import has_known_shape
+from hmppbuild.transform.program import expressions_in, has_known_shape
 
 
 class BlockNames:
@@ -44,7 +45,9 @@ class BlockNames:
         parts = list(subexpressions(array))
         optional = [part for part in parts if is_allocatable(part)]
         optional += (part.pointer for part in parts if isinstance(part, ir.Dereference))
-        return EVERY not in parts and all(self._study.sizes.places.is_set(p, at) for p in optional)
+        return EVERY not in parts and all(
+            self._study.sizes.existence.is_set(p, at) for p in optional
+        )
 
     def of_block(self, block: Location, at: ProgramPoint) -> list[DataItem]:
         """The visible names that may designate all of a block and no part of any other."""
@@ -87,16 +90,43 @@ class BlockNames:
         return self._arrays[at]
 
     def _owns(self, array: ir.Place, locations: Locations, at: ProgramPoint) -> bool:
-        places = self._study.sizes.places
+        existence = self._study.sizes.existence
         if isinstance(array.type, ir.PointerType):
-            return places.is_safe(array, at) and places.is_set(array, at)
+            return existence.is_safe(array, at) and existence.is_set(array, at)
         if any(each.is_foreign or _is_untold(each) for each in locations):
             return False
+        is_safe = self.can_reach(array, at)
         if isinstance(array, ir.Dereference):
-            return places.is_safe(array, at) and locations.isdisjoint(self._views.pointed_into)
+            is_safe = is_safe and existence.is_set(array.pointer, at)
+            return is_safe and locations.isdisjoint(self._views.pointed_into)
         if isinstance(array, ir.Name) and array.variable.storage is ir.Storage.REFERENCE:
             return array.variable.allocatable
-        return places.is_safe(array, at)
+        return is_safe
+
+    def can_reach(self, array: ir.Place, at: ProgramPoint) -> bool:
+        """Whether a clause can name it. In Fortran it is put under tests of its allocatables."""
+        return not self._in_the_way(array, self._study.sizes.existence.missing([array], at))
+
+    def can_hoist(self, section: ir.Section, block: ir.Block, at: ProgramPoint) -> bool:
+        """Whether a section can be evaluated before a block, which starts at a statement."""
+        existence = self._study.sizes.existence
+        ends = (each for each in expressions_in(section) if each is not section.array)
+        # Where the array itself is tested, its own bounds are safe too.
+        tested = {*subexpressions(section.array)} if self._is_fortran(at) else set()
+        unsafe = [each for each in existence.hoisted(ends, block, at) if each not in tested]
+        missing = existence.hoisted([section.array], block, at)
+        return not (unsafe or self._in_the_way(section.array, missing))
+
+    @staticmethod
+    def _in_the_way(array: ir.Place, missing: list[ir.Place]) -> bool:
+        return any(
+            not is_allocatable(each) or getattr(getattr(each, "variable", 0), "optional", False)
+            for each in missing
+            if each != array
+        )
+
+    def _is_fortran(self, at: ProgramPoint) -> bool:
+        return self._study.definition(*at.function).unit.language.has_array_descriptors
 
     def _section(self, array: ir.Place, at: ProgramPoint) -> ir.Section | None:
         type_, language = array.type, self._study.definition(*at.function).unit.language
@@ -140,12 +170,6 @@ def first_of(array: ir.Place) -> ir.Place:
 
 def array_locations(study: ProgramQueries, function: FunctionId, array: ir.Place) -> Locations:
     return study.points_to.storage(function, first_of(array))
-
-
-def is_allocatable(place: ir.Expression) -> bool:
-    if isinstance(place, ir.Name):
-        return place.variable.allocatable
-    return isinstance(place, ir.Member) and getattr(place.type, "descriptor", False)
 
 
 def locators(section: ir.Section) -> list[ir.Expression]:

@@ -46,7 +46,9 @@ class RegionChooser:
         loops = time_loops_over(program.study, (launch.point for launch in launches.all))
         self.time_loops = list(dict.fromkeys(map(self._node_at, loops)))
         self._reaches = {
-            location: launches.reach(launches.naming(location)) for location in launches.locations
+            location: launches.reach(launches.naming(location))
+            for location in launches.locations
+            if location in launches.tables or not self._is_idle(location)
         }
         self._bars: Bars = {}
         self._mapped: dict[Stretch, dict[Mapped, None]] = {}
@@ -55,6 +57,13 @@ class RegionChooser:
         """For the arrays that a single statement does not map."""
         self.unmet: dict[ProgramPoint, str] = {}
         """The kernels that may run where a table of theirs is not mapped."""
+
+    def _is_idle(self, location: Location) -> bool:
+        """Whether it stands for an argument of a function that nothing in a whole program calls."""
+        study, memory = self._program.study, location.object
+        owners = study.points_to.named(memory.variable.owner or "") if memory.variable else ()
+        is_uncalled = owners and not any(each in study.points_to.entries for each in owners)
+        return bool(location.is_foreign and is_uncalled and study.program.mains)
 
     def _node_at(self, point: ProgramPoint) -> SourceNode:
         return self._path_to(point)[-1]

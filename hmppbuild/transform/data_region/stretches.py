@@ -146,7 +146,10 @@ class Stretch:
         study = self._program.study
         statement = study.order.statement(write.point)
         if isinstance(statement, ir.Reshape) and statement.keeps_values:
-            return not keeps_shape(study.sizes.values, study.accesses, write.point)
+            is_allocated = study.sizes.existence.is_set(statement.target, write.point)
+            return not (
+                is_allocated and keeps_shape(study.sizes.values, study.accesses, write.point)
+            )
         return write.kind is not AccessKind.WRITE or any(
             written != each and written.contains(each)
             for written in write.locations

@@ -85,6 +85,7 @@ class UpdateSections:
         return (
             all(self._names.can_write(part, stretch.start) for part in parts)
             and stretch.keeps(parts)
+            and self._names.can_hoist(item.section, stretch.block, stretch.start)
             and not any(map(self._launches.writes, read))
         )
 

@@ -138,3 +138,23 @@ subroutine set_on_every_path(a, n, any_negative, total)
   end do
   total = sum(a(:, 1)) ! expect: parallel reduction=+:total
 end subroutine
+
+subroutine lengths_read_data(n, a)
+  integer :: n, i
+  real :: a(n)
+  do i = 2, n ! expect: dependent
+    block
+      character(len=int(a(i - 1))) :: bar
+      a(i) = len(bar)
+    end block
+  end do
+  do i = 2, n ! expect: dependent
+    a(i) = width(i - 1)
+  end do
+contains
+  integer function width(k)
+    integer :: k
+    character(len=int(a(k))) :: bar
+    width = len(bar)
+  end function
+end subroutine

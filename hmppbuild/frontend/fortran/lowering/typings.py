@@ -99,6 +99,10 @@ def type_of(scope: FortranScope, entity: syntax.Entity, typing: Typing, is_dummy
         extent = Axis(lower, upper).count if lower and upper else None
         assumed = is_dummy and ends.last is None
         type_ = ir.ArrayType(type_, lower, extent, assumed, strided=assumed and not packed)
+    if typing.type == ir.OpaqueType("character", None) and entity.type and entity.type.kind:
+        # A length that is no constant is worked out on entry, and may read any data.
+        length = _bound(context, entity.type.kind)
+        context.block += [ir.Evaluate(length, context.span)] if length else []
     scope.prologue += context.block
     return ir.PointerType(type_) if is_pointer else type_
 
@@ -115,7 +119,7 @@ def _bound(context: FortranContext, node: syntax.Node) -> ir.Expression | None:
             value = expressions.scalar(context, node)
         except Unsupported:
             return None
-    context.block += needed
+    context.block += (*needed, ir.Evaluate(value, context.span)) if needed else ()
     return None if needed or not isinstance(value.type, ir.IntegerType) else value
 
 
