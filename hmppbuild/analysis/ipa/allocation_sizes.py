@@ -21,7 +21,7 @@ from hmppbuild.analysis.reaching_definitions import (
     rewritten,
 )
 from hmppbuild.analysis.symbolic.addresses import size_of
-from hmppbuild.ir.walk import is_temporary
+from hmppbuild.ir.walk import is_temporary, subexpressions
 
 _FARTHEST = 12
 _MOST_CALLERS = 16
@@ -61,6 +61,7 @@ class Origins:
         self._history, self._study, self._distance = history, study, distance
         self._function = history.function
         self._numbers: dict[ir.Place, int | None] = {}
+        self._differences: dict[ir.Place, bool] = {}
         self._family: dict[FunctionId, Origins] = {}
         self._lending, self._defaults = False, defaults
 
@@ -85,6 +86,29 @@ class Origins:
                     self._numbers[value] = numbers.pop() if len(numbers) == 1 else None
                 return self._numbers[value]
         return None
+
+    def is_difference(self, value: ir.Expression) -> bool:
+        """Whether it is seen to come from a subtraction, as the length of an empty range does."""
+        if (number := self.number(value)) is not None:
+            return number < 0
+        return any(
+            getattr(part, "operator", None) in (ir.Operator.SUBTRACT, ir.UnaryOperator.NEGATE)
+            or (isinstance(part, ir.Name | ir.Member) and self._holds_difference(part))
+            for part in subexpressions(value)
+            if isinstance(part.type, ir.IntegerType)
+        )
+
+    def _holds_difference(self, place: ir.Name | ir.Member) -> bool:
+        if place not in self._differences:
+            self._differences[place] = False  # It may be defined by itself.
+            writes = (self._history.statements[n] for n in self._history.writes(place))
+            sources = [(self, each.value) for each in writes if isinstance(each, ir.Assign)]
+            if (variable := getattr(place, "variable", None)) in self._function.parameters:
+                number = self._function.parameters.index(variable)
+                passed = ((caller, call.arguments[number]) for caller, call in self._calls)
+                sources += ((caller, getattr(each, "place", each)) for caller, each in passed)
+            self._differences[place] = any(owner.is_difference(v) for owner, v in sources)
+        return self._differences[place]
 
     def _numbers_of(self, place: ir.Name | ir.Member) -> Iterator[int | None]:
         variable = place.variable if isinstance(place, ir.Name) else None

@@ -226,9 +226,16 @@ class Chooser:
             if self._is_large_constant(part):
                 continue
             entries = part == at_least(size, 1) and _spans_rows(size)
-            if not entries and (not atom or substituted(scene.symbols, size, atom, ZERO).terms):
+            is_needed = not atom or substituted(scene.symbols, size, atom, ZERO).terms
+            if not entries and (is_needed or self._may_be_negative(part.poly + 1)):
                 kept.append(part)
         return all_of(kept)
+
+    def _may_be_negative(self, count: Poly) -> bool:
+        """Other counts are taken not to be, which keeps most sections as plain as `a[0:n]`."""
+        with suppress(UnnamedError):
+            return self._scene.origins.is_difference(self._lifter.value(count))
+        return False
 
     def _is_large_constant(self, condition: Condition) -> bool:
         """Whether it holds in this build, and says no more than that named sizes are not tiny."""

@@ -195,7 +195,7 @@ void two_names(int n, double *a) {
 void moved_on(int n, double *a) {
   a += 5;
   n -= 5;
-  for (int i = n - 1; i >= 0; i--) // maps: out a[0:n]
+  for (int i = n - 1; i >= 0; i--) // maps: out a[0:(n > 0 ? n : 0)]
     a[i] = 0;
 }
 

@@ -1,4 +1,5 @@
-// Pointers that are null in this run, behind a test or in a loop that has no iteration.
+// Pointers that are null in this run, behind a test or in a loop that has no iteration,
+// and a count that is negative.
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,7 @@ int main(int argc, char **argv)
     for (int row = 0; row < extras; row++)
       for (int k = starts[row]; k < starts[row + 1]; k++)
         b[row] += weights[k] * a[row];
+    relax(extras - 20, b, a);
     for (int k = 0; k < extras; k++)
       printf("%g\n", b[heat->first + k]);
   }
