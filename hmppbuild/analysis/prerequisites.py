@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 
 from hmppbuild import ir
-from hmppbuild.ir.walk import expressions_of, operands_of, statements_in, subexpressions
+from hmppbuild.ir.walk import (
+    expressions_of,
+    operands_of,
+    statements_in,
+    subexpressions,
+    variables_in,
+)
 
 _JUMPS = ir.Goto | ir.Break | ir.Continue | ir.Return | ir.Stop
 _INQUIRIES = "allocated", "associated"
@@ -15,8 +21,16 @@ def is_allocatable(place: ir.Expression) -> bool:
     return isinstance(place, ir.Member) and getattr(place.type, "descriptor", False)
 
 
+def is_chosen_record(place: ir.Expression) -> bool:
+    """Whether it is one of an array of records, by a subscript that may be out of bounds."""
+    if not (isinstance(place, ir.Index) and isinstance(place.type, ir.RecordType)):
+        return False
+    subscripts = (part.subscript for part in subexpressions(place) if isinstance(part, ir.Index))
+    return any(not isinstance(each, ir.Triplet) and variables_in(each) for each in subscripts)
+
+
 def prerequisites(expression: ir.Expression) -> Iterator[ir.Place]:
-    """All that it may need."""
+    """All that it may need. Only its type's definition tells whether a scalar member counts."""
     return (place for part in subexpressions(expression) for place in _needed_by(part))
 
 
@@ -58,6 +72,11 @@ def _needed_by(part: ir.Expression) -> Iterator[ir.Place]:
                 yield pointer
         case ir.Index(array=base) | ir.Member(record=base) | ir.Bound(array=base):
             yield from [base] * is_allocatable(base)
+            is_scalar = isinstance(part, ir.Member) and not isinstance(
+                part.type, ir.ArrayType | ir.PointerType
+            )
+            if isinstance(part, ir.Place) and (is_scalar or is_chosen_record(part)):
+                yield part
         case ir.Name(variable=variable):
             yield from [part] * (
                 variable.optional or (variable.allocatable and not ir.rank_of(part.type))

@@ -86,11 +86,19 @@ class ArrayLoopWriter:
                 *indented(lines),
                 code("end do"),
             ]
+        bounds = " ".join(map(printer.element, self._bounds()))
+        for name in ("lbound", "ubound", "size", "max"):
+            if printer.is_taken(name) and f"{name}(" in bounds:
+                raise Refusal(f"a variable hides the intrinsic `{name}`", "Rename it.")
         if reduction:
             return lines, file.renamed(reduction.total.span, printer.name(reduction.total.variable))
         if statement.form is not ir.StatementForm.SIMPLE and not text.lower().startswith("where"):
             raise _not_plain()
         return lines[:-1], Edit(*whole, lines[-1].text)
+
+    def _bounds(self) -> list[ir.Expression]:
+        ends = (end for control in self._controls for end in (control.first, control.last))
+        return [*ends, *self._plan.operands]
 
     def _text(self, whole: TextRange, edits: Sequence[Edit]) -> str:
         """On one line."""

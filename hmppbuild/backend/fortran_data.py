@@ -6,6 +6,7 @@ and leaves it mapped. If that lies on the stack, a later kernel whose own argume
 there gets the wrong array. So `enter data` stands in a small procedure, and names a saved pointer.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -25,7 +26,7 @@ from hmppbuild.transform.plan import Association, Enclosure
 from hmppbuild.transform.refusal import Refusal
 from hmppbuild.transform.site import new_variable
 
-_INTRINSICS = "allocated", "associated", "lbound", "ubound"
+_INTRINSICS = "allocated", "associated", "lbound", "ubound", "size", "merge", "max", "min", "mod"
 _VERBS = {
     (True, True): "copy_in",
     (True, False): "create",
@@ -187,7 +188,9 @@ class FortranData:
         body = _nested(visits, lines)
         text = " ".join(line.text for line in body)
         hidden = [
-            name for name in _INTRINSICS if self._printer.is_taken(name) and f"{name}(" in text
+            n
+            for n in _INTRINSICS
+            if self._printer.is_taken(n) and re.search(rf"(?<![\w%]){n}\(", text)
         ]
         indices = [index.name for index in self._indices if f"do {index.name} " in text]
         declared = [

@@ -149,6 +149,10 @@ def _reduction(
     )
     is_plain = not any(isinstance(each, ir.If | ir.Call) for each in inside)
     is_real = calls and not getattr(calls[0].type, "complex", False)
+    # Of logical arrays, `dot_product` is `any` of their conjunction.
+    is_real = is_real and isinstance(calls[0].type, ir.BooleanType) == (
+        calls[0].variable.name in ("any", "all")
+    )
     if (
         not (is_real and is_first and is_plain and calls[0].variable.name in _REDUCTIONS)
         or is_host_loop

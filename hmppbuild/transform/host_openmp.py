@@ -7,11 +7,11 @@ directives in its text. Those in its callees stay valid without it.
 from hmppbuild import ir
 from hmppbuild.analysis.directives.data_sharing import names_variable
 from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
-from hmppbuild.analysis.ipa.object_accesses import AccessKind
+from hmppbuild.analysis.ipa.object_accesses import AccessKind, ObjectAccess
 from hmppbuild.analysis.uses import written_by
 from hmppbuild.ir.arithmetic import plain_number
 from hmppbuild.ir.source import starts_within
-from hmppbuild.ir.walk import calls_in, parts_of
+from hmppbuild.ir.walk import calls_in, expressions_of, parts_of, subexpressions
 from hmppbuild.transform.legality.nesting import is_for_threads, place_of
 from hmppbuild.transform.plan import Removal
 from hmppbuild.transform.program import variable_of
@@ -20,6 +20,7 @@ from hmppbuild.transform.site import LoopSite, PatchJob
 
 OWN_COPY = "private", "firstprivate"
 _THREAD_QUERIES = "omp_get_thread_num", "omp_get_max_threads", "omp_get_ancestor_thread_num"
+_ALLOCATED_AND_FREED = AccessKind.RESHAPE, AccessKind.FREE
 _BY_HAND = "Take that directive out by hand, and ask again."
 
 
@@ -61,19 +62,71 @@ def _check_removable(job: PatchJob, removal: Removal) -> None:
     blocks = (tuple(map(order.statement, inside)), *below) if "parallel" in directive.words else ()
     if any(map(_tells_threads_apart, blocks)):
         raise Refusal(f"the threads of {what} ask for their numbers", _BY_HAND)
-    written = {
-        name
-        for p in inside
-        for place in written_by(order.statement(p))
-        if (name := variable_of(place))
-    }
-    for name in written:
-        is_own = any(names_variable(c, name.variable) for c in directive.clauses_named(*OWN_COPY))
-        if is_own and _is_restored(job, name, inside):
-            raise Refusal(
-                f"the value that `{name.variable.name}` has before {what} may be read after it",
-                _BY_HAND,
-            )
+    if "task" in directive.words:
+        raise Refusal(f"{what} has copies of its own of what it uses", _BY_HAND)
+    statements = tuple(map(order.statement, inside))
+    parts = (p for each in statements for e in expressions_of(each) for p in subexpressions(e))
+    reshaped = (variable_of(each.target) for each in statements if isinstance(each, ir.Reshape))
+    names = {p.variable: p for p in (*parts, *reshaped) if isinstance(p, ir.Name)}
+    indices = _private_indices(job, removal, statements)
+    for variable, name in names.items():
+        listing = {c.name: c for c in directive.clauses if names_variable(c, variable)}
+        is_own = variable in indices and not {"lastprivate", "shared"} & listing.keys()
+        if "reduction" in listing and not directive.shares_loop:
+            if not all(_is_update(job, each) for each in _accesses_under(job, name, inside)):
+                raise Refusal(f"{what} does more with `{variable.name}` than reduce it", _BY_HAND)
+        elif is_own or listing.keys() & OWN_COPY:
+            _check_copy(job, name, inside, what, is_copied_in="firstprivate" in listing)
+
+
+def _private_indices(job: PatchJob, removal: Removal, statements: ir.Block) -> set[ir.Variable]:
+    """The loops' indices that are private with no clause."""
+    directive = removal.directive
+    language = job.study.definition(*removal.function).unit.language
+    loops = [each for each in statements if isinstance(each, ir.Loop)]
+    if not (language.privatises_inner_indices and "parallel" in directive.words):
+        collapse = directive.clause("collapse")
+        loops = loops[: (collapse and collapse.number) or 1] if directive.shares_loop else []
+    starts = (each for loop in loops for each in (loop, *getattr(loop.control, "start", ())[:1]))
+    return {p.variable for each in starts for p in written_by(each) if isinstance(p, ir.Name)}
+
+
+def _accesses_under(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> list[ObjectAccess]:
+    """To a variable, by some statements and their callees."""
+    study, own = job.study, set(region)
+    called = set(study.order.called_by(region))
+    cells = study.points_to.storage(region[0].function, name)
+    accesses = (each for cell in cells for each in study.accesses.of(cell))
+    return [each for each in accesses if each.point in own or each.point.function in called]
+
+
+def _is_update(job: PatchJob, access: ObjectAccess) -> bool:
+    """Whether it is part of `s = s + x` or of `if (x > s) s = x`, which need no copy of `s`."""
+    body, position = job.study.order.body(access.point.function), access.point.position
+    parent = body.parents[position]
+    for statement in (body.statements[n] for n in (position, *(parent or ())[:1])):
+        match statement:
+            case ir.Assign(target=target, value=read) | ir.If(read, (ir.Assign(target),), ()):
+                if target == access.place and target in subexpressions(read):
+                    return True
+    return False
+
+
+def _check_copy(
+    job: PatchJob, name: ir.Name, region: list[ProgramPoint], what: str, *, is_copied_in: bool
+) -> None:
+    """Without the directive, what happens to a thread's copy happens to the variable itself."""
+    writes = [a for a in _accesses_under(job, name, region) if a.kind is not AccessKind.READ]
+    kinds = [each.kind for each in writes if each.kind is not AccessKind.WRITE]
+    if name.variable.allocatable and kinds and (kinds[0], kinds[-1]) != _ALLOCATED_AND_FREED:
+        raise Refusal(
+            f"each thread of {what} allocates or frees its own `{name.variable.name}`", _BY_HAND
+        )
+    if writes and _is_restored(job, name, region, is_copied_in=is_copied_in):
+        raise Refusal(
+            f"the value that `{name.variable.name}` has before {what} may be read after it",
+            _BY_HAND,
+        )
 
 
 def _tells_threads_apart(block: ir.Block) -> bool:
@@ -91,7 +144,9 @@ def _tells_threads_apart(block: ir.Block) -> bool:
     return not all("thread_num" in str(call.callee) and call.result in firsts for call in queries)
 
 
-def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bool:
+def _is_restored(
+    job: PatchJob, name: ir.Name, region: list[ProgramPoint], *, is_copied_in: bool
+) -> bool:
     """Whether the program may count on a private variable's original to keep its value."""
     study, first = job.study, region[0]
 
@@ -129,6 +184,7 @@ def _is_restored(job: PatchJob, name: ir.Name, region: list[ProgramPoint]) -> bo
         ]
         for kind in (AccessKind.WRITE, AccessKind.READ)
     )
+    reads += [first] * is_copied_in
     later = study.order.after(region[-1:], within=function if is_local else None)
 
     def is_set_again(read: ProgramPoint) -> bool:

@@ -34,7 +34,7 @@ def with_guards(site: LoopSite, kernel: PlannedKernel) -> PlannedKernel:
         name = unparse(missing[0], site.language)
         raise Refusal(
             f"it uses `{name}` only under a condition, and a directive would use it even where it "
-            "is null, unallocated or absent",
+            "is null, unallocated, absent or out of bounds",
             f"Test `{name}` outside the loop.",
         )
     outer = [each for each in kernel.enclosures if not each.associations]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.transform.patching import DEVICE_MODELS, Project
+from tests.transform.patching import DEVICE_MODELS, Project, numbers
 from tests.transform.test_ports import HAZARDS, PORTS, ported, repeated_copies
 
 pytestmark = pytest.mark.needs("gcc", "gfortran", "patch")
@@ -171,3 +171,20 @@ def test_a_kernel_is_guarded_or_refused_where_it_would_use_what_is_absent(tmp_pa
     assert refused == [("27", "shift"), ("30", "heat"), ("78", "linked")]
     assert re.search(rb"if \(present\(shift\)\) then\n\+ +!\$acc parallel loop", outcome.diff)
     assert re.search(rb"\+ +if \(1 <= extras ?\* ?n\) then\n\+ +associate", outcome.diff)
+
+
+@pytest.mark.parametrize("name", ["own_copies.c", "own_copies.f90"])
+def test_a_region_stays_if_the_program_counts_on_its_copies(tmp_path, name):
+    lines = enumerate((HAZARDS / name).read_text().splitlines(), 1)
+    marks = {n: found[1] for n, line in lines if (found := re.search("stays: (.*)", line))}
+    compiler = "gcc" if name.endswith(".c") else "gfortran"
+    project = Project(tmp_path, HAZARDS / name)
+    project.run("hmppbuild", "build", "--", compiler, "-fopenmp", name, "-lm", "-o", "plain")
+    expected = project.output("openmp")
+    outcome = project.patch("openmp-target", *(f"--loop={name}:{n}" for n in marks))
+    for line, words in marks.items():
+        assert re.search(rf"{name}:{line}: not patched: .*{words}", outcome.notes), outcome.notes
+    project.apply(project.patch("openmp-target").diff)
+    run = project.for_device("openmp-target", checked=False).run()
+    assert run.launches
+    assert numbers(run.output) == pytest.approx(numbers(expected), rel=1e-9)

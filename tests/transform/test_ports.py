@@ -128,6 +128,7 @@ def test_the_plan_names_the_arrays_that_the_patch_keeps(tmp_path, name):
         "may_be_null.c",
         "own_element.f90",
         "persistent_mpi.f90",
+        "records.f90",
         "shared_with_internal.f90",
         "static_alias.c",
     ],

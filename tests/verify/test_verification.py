@@ -118,6 +118,20 @@ def test_an_openacc_race_is_told_from_a_scalar_that_the_compiler_makes_private(t
     assert "GPU build" in passed(checks)
 
 
+@pytest.mark.parametrize("line", [10, 11])
+def test_a_race_on_the_line_of_its_loop_is_not_put_down_to_the_index(tmp_path, line):
+    work = Project(tmp_path, "scatter")
+    work.plant("scatter.c", {line: "#pragma acc parallel loop"})
+    checks = work.verify("gcc scatter.c -o app", status=1)
+    assert re.match(f"FAILED: a race .* scatter.c:{line}", checks["races"])
+
+
+def test_races_between_gangs_are_named_as_unseen(tmp_path):
+    work, loop = Project(tmp_path, "scatter"), "#pragma acc loop gang"
+    work.plant("scatter.c", {12: "#pragma acc parallel", 13: loop, 14: loop})
+    assert "no gang waits for the others" in work.verify("gcc scatter.c -o app")["races"]
+
+
 def test_locks_taken_in_opposite_orders_fail(tmp_path):
     work = Project(tmp_path, "locks")
     work.plant("locks.c", {11: "#pragma omp parallel for"})

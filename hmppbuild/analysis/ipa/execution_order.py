@@ -124,11 +124,11 @@ class NumberedBody:
         for source, target in self.jumps.items():
             if source < position < target:
                 tests = (self.statements[outer] for outer, _ in self.around(source))
-                if not any(isinstance(test, ir.If) and tests_pointer(test) for test in tests):
+                if not any(isinstance(test, ir.If) and _tests_pointer(test) for test in tests):
                     yield source, _AFTER_A_JUMP
 
 
-def tests_pointer(test: ir.If) -> bool:
+def _tests_pointer(test: ir.If) -> bool:
     condition = test.condition
     operands = (condition, *(getattr(part, "left", None) for part in subexpressions(condition)))
     negated = (getattr(part, "operand", None) for part in subexpressions(condition))

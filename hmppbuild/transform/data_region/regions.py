@@ -46,9 +46,7 @@ class RegionChooser:
         loops = time_loops_over(program.study, (launch.point for launch in launches.all))
         self.time_loops = list(dict.fromkeys(map(self._node_at, loops)))
         self._reaches = {
-            location: launches.reach(launches.naming(location))
-            for location in launches.locations
-            if location in launches.tables or not self._is_idle(location)
+            location: launches.reach(launches.naming(location)) for location in launches.locations
         }
         self._bars: Bars = {}
         self._mapped: dict[Stretch, dict[Mapped, None]] = {}
@@ -58,11 +56,11 @@ class RegionChooser:
         self.unmet: dict[ProgramPoint, str] = {}
         """The kernels that may run where a table of theirs is not mapped."""
 
-    def _is_idle(self, location: Location) -> bool:
+    def _is_idle(self, location: Location, but: FunctionId | None = None) -> bool:
         """Whether it stands for an argument of a function that nothing in a whole program calls."""
         study, memory = self._program.study, location.object
         owners = study.points_to.named(memory.variable.owner or "") if memory.variable else ()
-        is_uncalled = owners and not any(each in study.points_to.entries for each in owners)
+        is_uncalled = owners and not any(f == but or f in study.points_to.entries for f in owners)
         return bool(location.is_foreign and is_uncalled and study.program.mains)
 
     def _node_at(self, point: ProgramPoint) -> SourceNode:
@@ -76,9 +74,10 @@ class RegionChooser:
 
     def choose(self, bars: Bars, *, only_time_loops: bool) -> list[Placed]:
         self._bars, self._mapped, self._entered, self.causes = bars, defaultdict(dict), set(), {}
-        loose = dict.fromkeys(self._reaches)
+        loose = {each: None for each in self._reaches if not self._is_idle(each)}
         for loop in self.time_loops:
-            wanted = self._used_in(loop, self._reaches)
+            used = self._used_in(loop, self._reaches)
+            wanted = [each for each in used if not self._is_idle(each, loop.function)]
             left = self._map([loop], wanted)
             loose = {location: None for location in loose if location not in wanted}
             if not only_time_loops:

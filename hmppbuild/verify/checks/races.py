@@ -1,7 +1,7 @@
 """The check for races and lock-order faults, by ThreadSanitizer."""
 
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from hmppbuild.report.verified import describe
 from hmppbuild.verify import toolchain
 from hmppbuild.verify.compare_runs import FailedError, Trials
-from hmppbuild.verify.directives import UNDER_OPENMP, PatchModel
+from hmppbuild.verify.directives import OFFLOADING, UNDER_OPENMP, PatchModel
 from hmppbuild.verify.host_threads import UntranslatableError, on_host_threads
 from hmppbuild.verify.patched_sources import PatchedSource, switched_on
 from hmppbuild.verify.patches import split_lines
@@ -21,6 +21,7 @@ from hmppbuild.verify.toolchain import Setup, UnavailableError
 _RULES = {RACE: "data-race", LOCK_ORDER: "lock-order"}
 _SCALAR_STORE = re.compile(r"(?:^|[;{(),])\s*(\w+)\s*(?:[-+*/|&^]?=(?!=)|\+\+|--)")
 _INDEX_STORE = re.compile(r"\bfor\s*\(\s*(\w+)\s*=(?![^;]*\b\1\b)")
+_HEADER = re.compile(r"\bfor\s*\(\s*(\w+\s+\w)?[^;]*;[^;]*;[^)]*\)")
 _MOST_LISTED = 10
 
 
@@ -79,9 +80,7 @@ def check_races(trials: Trials) -> str:
     lines = ["ThreadSanitizer saw no race and no lock-order fault on 4 threads"]
     if rewritten:
         lines.append("for this, the offloaded loops ran as `parallel` loops on the host")
-    if any("simd" in d.directive.words for s in trials.subject.sources for d in s.directives):
-        lines.append("it cannot see between the lanes of a `simd` loop")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_blind_spots(trials.subject.sources)])
 
 
 def _on_host(trials: Trials, scalars: Set[tuple[Path, int, str]]) -> dict[Path, str | None]:
@@ -131,9 +130,31 @@ def _scalars(
     """The plain variables that racing lines of the patched files assign to."""
     writes = {(p.file, p.patched.line) for f in faults for p in f.places if p.action == "write"}
     return {
-        (change.file, number, name)
-        for change in (each.change for each in _directed(trials).values())
-        for number, line in enumerate(split_lines(change.after or ""), 1)
-        if (str(trials.bench.copies.origin / change.file), number) in writes
-        for name in store.findall(line)
+        (file, number, name)
+        for file, source in _directed(trials).items()
+        for number, line in enumerate(split_lines(source.change.after or ""), 1)
+        if (str(trials.bench.copies.origin / file), number) in writes
+        for name in store.findall(_without_own_index(line, number, source))
     }
+
+
+def _without_own_index(line: str, number: int, source: PatchedSource) -> str:
+    """A loop's index is private if its header declares it, or a directive governs the loop."""
+    is_governed = any(each.last == number - 1 for each in source.directives)
+    line = _HEADER.sub(";", line, count=1) if is_governed else line
+    return _HEADER.sub(lambda header: ";" if header[1] else header[0], line)
+
+
+def _blind_spots(sources: Iterable[PatchedSource]) -> Iterator[str]:
+    found = [each for source in sources for each in source.directives]
+    words = [set(each.directive.words) for each in found]
+    if any("simd" in each for each in words):
+        yield "it cannot see between the lanes of a `simd` loop"
+    blocks = (each for each in found if each.model in OFFLOADING and not each.directive.needs_loop)
+    if any({"parallel", "teams"} & set(each.directive.words) for each in blocks):
+        yield (
+            "it ran the parts of a `teams` or `acc parallel` region one after another, but on a "
+            "GPU no gang waits for the others, and each runs the code between the loops"
+        )
+    if any("teams" in each for each in words) and any("critical" in each for each in words):
+        yield "on a GPU, `critical` keeps out only the threads of one team"
