@@ -9,7 +9,7 @@ from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ObjectKind, ProgramPoint
 from hmppbuild.analysis.ipa.partial_views import PartialViews
 from hmppbuild.analysis.ipa.visible_places import EVERY
-from hmppbuild.analysis.prerequisites import is_allocatable
+from hmppbuild.analysis.prerequisites import is_allocatable, used_at_start
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import history_of
 from hmppbuild.analysis.symbolic.addresses import size_of
@@ -45,9 +45,9 @@ class BlockNames:
         parts = list(subexpressions(array))
         optional = [part for part in parts if is_allocatable(part)]
         optional += (part.pointer for part in parts if isinstance(part, ir.Dereference))
-        return EVERY not in parts and all(
-            self._study.sizes.existence.is_set(p, at) for p in optional
-        )
+        used = used_at_start((self._study.order.statement(at),))
+        is_set = self._study.sizes.existence.is_set
+        return EVERY not in parts and all(p in used or is_set(p, at) for p in optional)
 
     def of_block(self, block: Location, at: ProgramPoint) -> list[DataItem]:
         """The visible names that may designate all of a block and no part of any other."""
