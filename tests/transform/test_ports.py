@@ -126,6 +126,7 @@ def test_the_plan_names_the_arrays_that_the_patch_keeps(tmp_path, name):
         "guarded_bounds.c",
         "may_be_absent.f90",
         "may_be_null.c",
+        "null_settings.c",
         "own_element.f90",
         "persistent_mpi.f90",
         "records.f90",

@@ -9,7 +9,7 @@ program records
     type(field), allocatable :: inner
   end type holder
   type(field) :: fields(2)
-  type(holder) :: holders(2)
+  type(holder) :: holders(2), lone
   real(8) :: a(n), total
   logical :: above(n), below(n)
   integer :: neighbours(2), step, i, k
@@ -19,6 +19,8 @@ program records
   allocate (fields(1)%values(n), source=1d0)
   allocate (holders(1)%inner)
   allocate (holders(1)%inner%values(n), source=1d0)
+  allocate (lone%inner)
+  allocate (lone%inner%values(n), source=1d0)
   do step = 1, 5
     do i = 1, n
       a(i) = sqrt(a(i) + i) + exp(-a(i))
@@ -32,6 +34,10 @@ program records
         if (k == 1) a(i) = sqrt(a(i) + holders(k)%inner%values(i))
       end do
     end do
+    do i = 1, n
+      if (step <= 2) a(i) = sqrt(a(i) + lone%inner%values(i))
+    end do
+    if (step == 2) call clear(lone)
     above = a > 5
     below = a < 7
     if (dot_product(above, below)) total = total + fields(2)%values(9)
@@ -39,6 +45,10 @@ program records
   end do
   print '(2es20.10)', total, a(9)
 contains
+  subroutine clear(x)
+    type(holder), intent(out) :: x
+  end subroutine clear
+
   subroutine scale(x)
     real(8), intent(inout) :: x(:)
     real(8) :: ubound, size
