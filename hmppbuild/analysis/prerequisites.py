@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hmppbuild import ir
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import (
     expressions_of,
     operands_of,
@@ -135,6 +136,5 @@ def _tested(condition: ir.Expression, *, holds: bool) -> Iterator[ir.Place]:
 
 
 def _is_zero(value: ir.Expression) -> bool:
-    while isinstance(value, ir.Convert):
-        value = value.operand
+    value = bare(value)
     return isinstance(value, ir.Integer) and value.value == 0

@@ -13,6 +13,7 @@ from hmppbuild.analysis.ipa.summary import is_indirect
 from hmppbuild.analysis.jumps import irregular_targets
 from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.uses import written_by
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import blocks_of, parts_of, statements_in, subexpressions
 
 ENTRY = -1
@@ -28,12 +29,6 @@ def bounds_in(type_: ir.Type) -> Iterator[ir.Expression]:
         if isinstance(type_, ir.ArrayType):
             yield from (bound for bound in (type_.lower, type_.extent) if bound is not None)
         type_ = type_.element if isinstance(type_, ir.ArrayType) else type_.target
-
-
-def bare(expression: ir.Expression) -> ir.Expression:
-    while isinstance(expression, ir.Convert):
-        expression = expression.operand
-    return expression
 
 
 def rewritten(

@@ -48,12 +48,7 @@ class ArrayLoopWriter:
         lines = [code(f"integer{'(8)' * any(each.type == ir.LONG for each in indices)} :: {names}")]
         if reduction:
             total = printer.introduce(reduction.total.variable, f"{reduction.name}{number}")
-            if hidden := [
-                n
-                for n in ("huge", "max", "min")
-                if printer.is_taken(n) and n in "".join(_STEPS[reduction.name])
-            ]:
-                raise Refusal(f"a variable hides the intrinsic `{hidden[0]}`", "Rename it.")
+            self._check_unhidden(("huge", "max", "min"), "".join(_STEPS[reduction.name]))
             first = _STEPS[reduction.name][0].format(t=total)
             first += " - 1" * (
                 reduction.name == "maxval" and isinstance(reduction.total.type, ir.IntegerType)
@@ -87,14 +82,17 @@ class ArrayLoopWriter:
                 code("end do"),
             ]
         bounds = " ".join(map(printer.element, self._bounds()))
-        for name in ("lbound", "ubound", "size", "max"):
-            if printer.is_taken(name) and f"{name}(" in bounds:
-                raise Refusal(f"a variable hides the intrinsic `{name}`", "Rename it.")
+        self._check_unhidden(("lbound", "ubound", "size", "max"), bounds)
         if reduction:
             return lines, file.renamed(reduction.total.span, printer.name(reduction.total.variable))
         if statement.form is not ir.StatementForm.SIMPLE and not text.lower().startswith("where"):
             raise _not_plain()
         return lines[:-1], Edit(*whole, lines[-1].text)
+
+    def _check_unhidden(self, intrinsics: Sequence[str], text: str) -> None:
+        for name in intrinsics:
+            if self._printer.is_taken(name) and f"{name}(" in text:
+                raise Refusal(f"a variable hides the intrinsic `{name}`", "Rename it.")
 
     def _bounds(self) -> list[ir.Expression]:
         ends = (end for control in self._controls for end in (control.first, control.last))

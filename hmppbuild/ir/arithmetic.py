@@ -38,6 +38,13 @@ def converted(expression: e.Expression, type_: Type) -> e.Expression:
     return e.Convert(expression, type_)
 
 
+def bare(expression: e.Expression) -> e.Expression:
+    """Strip all conversions."""
+    while isinstance(expression, e.Convert):
+        expression = expression.operand
+    return expression
+
+
 def unwidened(expression: e.Expression) -> e.Expression:
     """Strip the conversions that keep every value, and those of a size to a 64-bit type."""
     while isinstance(expression, e.Convert):

@@ -112,7 +112,9 @@ def _race(patch: str, fault: Fault) -> str:
 
 
 def _data_fault(patch: str, fault: MapFault) -> str:
-    text = describe_data_fault(replace(fault, at=None), lambda place: _line_today(place) or 0)
+    text = describe_data_fault(
+        replace(fault, at=None), lambda place: f"{Path(place.file).name}:{_line_today(place) or 0}"
+    )
     return f"{_with(patch)}on the emulated device {text}"
 
 
@@ -134,8 +136,8 @@ def _statistics(transfer: Transfer) -> dict[str, float]:
     return {name: value for name, value in found.items() if value}
 
 
-def describe_data_fault(fault: MapFault, line_of: Callable[[PatchedLine], int]) -> str:
-    at, mapped = (p and f"{Path(p.file).name}:{line_of(p)}" for p in (fault.at, fault.mapped_at))
+def describe_data_fault(fault: MapFault, shown: Callable[[PatchedLine], str]) -> str:
+    at, mapped = (place and shown(place) for place in (fault.at, fault.mapped_at))
     array = f"`{fault.array}`" if fault.array else "an array"
     text = _MAP_FAULTS.get(fault.kind, "{0} has a fault").format(
         array, "writes" if fault.writes else "reads"

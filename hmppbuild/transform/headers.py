@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from hmppbuild import ir
 from hmppbuild.analysis.nests import JudgedLoop
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import variables_in
 from hmppbuild.transform.plan import SplitHeader
 from hmppbuild.transform.refusal import Refusal
@@ -135,6 +136,5 @@ def _assignments_to(variable: ir.Variable | None, block: ir.Block) -> list[ir.As
 
 
 def _is(variable: ir.Variable, value: ir.Expression) -> bool:
-    while isinstance(value, ir.Convert):
-        value = value.operand
+    value = bare(value)
     return isinstance(value, ir.Name) and value.variable == variable

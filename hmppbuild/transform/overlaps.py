@@ -8,7 +8,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.ipa.call_graph import FunctionId
 from hmppbuild.analysis.ipa.memory_objects import any_overlap
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.analysis.reaching_definitions import bare
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.transform.data_region.naming import array_locations, first_of
 
 

@@ -11,7 +11,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.directives.data_sharing import names_variable
 from hmppbuild.analysis.directives.thread_storage import leading_variable, per_thread
 from hmppbuild.analysis.findings import Clauses, Reduction, Verdict
-from hmppbuild.analysis.ipa.memory_objects import Location, ProgramPoint
+from hmppbuild.analysis.ipa.memory_objects import Location
 from hmppbuild.analysis.ipa.object_accesses import AccessKind
 from hmppbuild.analysis.nests import JudgedLoop
 from hmppbuild.analysis.symbolic.addresses import Root, RootKind
@@ -107,19 +107,11 @@ class _Team:
         """Refuse a loop that writes any other storage of which the threads had one each."""
         site, study = self._site, self._study
         names = [*self._threadprivate()]
-        loop = point_of(study, site.studied, site.loop)
-        body = study.order.body(loop.function)
-        points = [
-            ProgramPoint(loop.function, n) for n in range(loop.position, body.ends[loop.position])
-        ]
-        below = study.order.called_by(points)
-        points += (
-            ProgramPoint(f, n) for f in below for n in range(len(study.order.body(f).statements))
-        )
+        points = study.order.run_by(point_of(study, site.studied, site.loop))
         own = {root.variable for root in (*judgement.copied, *judgement.reduced)}
         own |= {each.index_variable for each in site.loop.walk()}
         own |= {s.variable for s in map(study.order.statement, points) if isinstance(s, ir.Declare)}
-        owners = {key for _, key in below}
+        owners = {key for _, key in study.order.called_by(points)}
         accesses = (access for point in points for access in study.accesses.at(point))
         for access in (each for each in accesses if each.kind is not AccessKind.READ):
             for location in access.locations:

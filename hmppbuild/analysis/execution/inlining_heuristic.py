@@ -10,6 +10,7 @@ from hmppbuild import ir
 from hmppbuild.analysis.execution.trace import LoopFrame, Trace
 from hmppbuild.analysis.ipa.propagate import Callee
 from hmppbuild.analysis.limits import FOLLOWED_FOR_ERRORS
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import blocks_of, operands_of, statements_in
 
 _LOADS = ir.Member, ir.Dereference, ir.Index
@@ -108,6 +109,5 @@ def _is_uncounted(loop: ir.Loop) -> bool:
 
 
 def _is_load(value: ir.Expression) -> bool:
-    while isinstance(value, ir.Convert):
-        value = value.operand
+    value = bare(value)
     return isinstance(value, _LOADS)

@@ -16,11 +16,11 @@ from hmppbuild.analysis.queries import ProgramQueries
 from hmppbuild.analysis.reaching_definitions import (
     ENTRY,
     ReachingDefinitions,
-    bare,
     history_of,
     rewritten,
 )
 from hmppbuild.analysis.symbolic.addresses import size_of
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import is_temporary, subexpressions
 
 _FARTHEST = 12

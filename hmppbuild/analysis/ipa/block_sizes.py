@@ -25,7 +25,7 @@ class BlockSizes:
 
     def __init__(self, accesses: ObjectAccesses, load: Callable[[FunctionId], Definition]) -> None:
         self._order, self._points_to, self._load = accesses.order, accesses.order.points_to, load
-        self.values, self.places = SettledValues(accesses), VisiblePlaces(accesses, load)
+        self.values, self.places = SettledValues(accesses), VisiblePlaces(self._order, load)
         self.existence = Existence(accesses, load)
         self._holders: dict[ProgramPoint, dict[Value, ir.Place]] = {}
 

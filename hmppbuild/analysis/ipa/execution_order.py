@@ -217,6 +217,13 @@ class ExecutionOrder:
         """All the functions that may run during some statements."""
         return closure((callee for p in points for callee in self.callees(p)), self._callees)
 
+    def run_by(self, statement: ProgramPoint) -> list[ProgramPoint]:
+        """A statement, those inside it, and all those of the functions that they may call."""
+        function, first = statement
+        own = [ProgramPoint(function, n) for n in range(first, self.body(function).ends[first])]
+        below = ((f, len(self.body(f).statements)) for f in self.called_by(own))
+        return [*own, *(ProgramPoint(f, n) for f, count in below for n in range(count))]
+
     def _callees(self, function: FunctionId) -> Iterator[FunctionId]:
         return (callee for callees in self._calls[function].values() for callee in callees)
 

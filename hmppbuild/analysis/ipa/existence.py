@@ -21,7 +21,7 @@ from hmppbuild.analysis.prerequisites import (
 )
 from hmppbuild.analysis.uses import uses_of
 from hmppbuild.ir.access_path import paths_of
-from hmppbuild.ir.arithmetic import unwidened
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.walk import subexpressions, variables_in
 
 
@@ -104,7 +104,7 @@ class Existence:
             statement = self._order.statement(write.point)
             moves = isinstance(statement, ir.Reshape) and statement.kind is ir.ReshapeKind.MOVE_FROM
             replaces = write.kind is AccessKind.WRITE and any(
-                written != each and written.contains(each)
+                written.is_record_of(each)
                 for written in (write.locations if write.place and not of_pointer else ())
                 for each in storage
             )
@@ -236,12 +236,11 @@ class Existence:
 
     def _may_be_null(self, value: ir.Expression, at: ProgramPoint) -> bool:
         """Whether a null is seen to reach a value, as it does from a global that is not yet set."""
-        while isinstance(value, ir.Convert):
-            value = value.operand
+        value = bare(value)
         if isinstance(value, ir.Select):
             return self._may_be_null(value.then, at) or self._may_be_null(value.otherwise, at)
         if not (isinstance(value, ir.Place) and isinstance(value.type, ir.PointerType)):
-            return isinstance(unwidened(value), ir.Integer)
+            return isinstance(value, ir.Integer)
         if (value, at) not in self._nullable:
             self._nullable[value, at] = False  # If it is copied around in a circle.
             self._nullable[value, at] = self._gets_null(value, at) and not self.is_set(value, at)

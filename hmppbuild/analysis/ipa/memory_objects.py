@@ -61,6 +61,10 @@ class Location(NamedTuple):
     def contains(self, other: "Location") -> bool:
         return self.members == other.members[: len(self.members)] and self.object == other.object
 
+    def is_record_of(self, other: "Location") -> bool:
+        """Whether the other is one of its members, at any depth."""
+        return self != other and self.contains(other)
+
     def overlaps(self, other: "Location") -> bool:
         return self.contains(other) or other.contains(self)
 

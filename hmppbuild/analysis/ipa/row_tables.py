@@ -6,8 +6,7 @@ from hmppbuild.analysis.ipa.object_accesses import AccessKind
 from hmppbuild.analysis.ipa.settled_values import canonical
 from hmppbuild.analysis.ipa.visible_places import EVERY
 from hmppbuild.analysis.queries import ProgramQueries
-from hmppbuild.analysis.reaching_definitions import bare
-from hmppbuild.ir.arithmetic import plain_number, quotient
+from hmppbuild.ir.arithmetic import bare, plain_number, quotient
 
 _POINTER_BYTES = 8
 

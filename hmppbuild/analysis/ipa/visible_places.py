@@ -7,8 +7,8 @@ from functools import cached_property
 from hmppbuild import ir
 from hmppbuild.analysis.execution.machine import Definition
 from hmppbuild.analysis.ipa.call_graph import FunctionId
+from hmppbuild.analysis.ipa.execution_order import ExecutionOrder
 from hmppbuild.analysis.ipa.memory_objects import ProgramPoint
-from hmppbuild.analysis.ipa.object_accesses import ObjectAccesses
 from hmppbuild.ir.walk import parts_of, subexpressions
 
 EVERY = ir.Arbitrary((), ir.LONG)
@@ -20,9 +20,9 @@ _MOST_PER_VARIABLE = 2000
 class VisiblePlaces:
     """Variables in scope, with the members that they lead to."""
 
-    def __init__(self, accesses: ObjectAccesses, load: Callable[[FunctionId], Definition]) -> None:
-        self._order, self._load = accesses.order, load
-        self._points_to = accesses.order.points_to
+    def __init__(self, order: ExecutionOrder, load: Callable[[FunctionId], Definition]) -> None:
+        self._order, self._load = order, load
+        self._points_to = order.points_to
         self._variables: dict[str, dict[str, ir.Variable]] = {}
         self._found: dict[tuple[FunctionId, str, str], list[ir.Place]] = {}
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from hmppbuild import ir
 from hmppbuild.analysis.execution.trace import Access
-from hmppbuild.analysis.reaching_definitions import bare
 from hmppbuild.analysis.sections.lifting import Lifter
 from hmppbuild.analysis.symbolic.addresses import SHAPE, Address, Field, Root, RootKind, Subscript
 from hmppbuild.analysis.symbolic.polynomials import AtomKind
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.ir.unparse import unparse
 from hmppbuild.ir.walk import statements_in
 

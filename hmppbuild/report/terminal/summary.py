@@ -7,6 +7,7 @@ from rich.text import Text
 from hmppbuild.analysis.findings import Severity
 from hmppbuild.report.document import Document, Report, Status
 from hmppbuild.report.overview import Overview
+from hmppbuild.report.pages.heat import FAULT_RULES
 from hmppbuild.report.terminal.gpu import print_gpu
 from hmppbuild.report.terminal.plan import print_outlook, print_plan
 from hmppbuild.report.terminal.profile import print_heap, print_profile
@@ -15,7 +16,6 @@ from hmppbuild.report.wording import count
 
 _MOST_FILES = 5
 _MOST_FAULTS = 5
-_FAULT_RULES = "device-data", "data-race", "lock-order"
 
 
 def print_summary(document: Document, page: Path) -> None:
@@ -64,7 +64,7 @@ def _coverage(out: TerminalWriter, report: Report, overview: Overview) -> None:
 
 def _faults(out: TerminalWriter, report: Report) -> None:
     """Under the rules that `verify` stores. They bear on the results, and so come first."""
-    faults = [a for a in report.advice if a.rule in _FAULT_RULES and a.severity is Severity.BLOCKER]
+    faults = [a for a in report.advice if a.rule in FAULT_RULES and a.severity is Severity.BLOCKER]
     if faults:
         out.heading("Faults in the parallel code", count(len(faults), "blocker"))
     for each in faults[:_MOST_FAULTS]:

@@ -8,6 +8,7 @@ from hmppbuild.analysis.ipa.library.model import Behaviour, MessageTransfer, Tra
 from hmppbuild.analysis.ipa.memory_objects import Location, Locations, ProgramPoint
 from hmppbuild.analysis.ipa.object_accesses import AccessKind
 from hmppbuild.analysis.queries import ProgramQueries
+from hmppbuild.ir.arithmetic import bare
 from hmppbuild.transform.data_region.launches import LaunchIndex
 from hmppbuild.transform.data_region.model import Activity
 from hmppbuild.transform.data_region.regions import Placed
@@ -68,8 +69,7 @@ def _accesses(
 
 
 def _designated(pointer: ir.Expression, span: ir.Span) -> ir.Place | None:
-    while isinstance(pointer, ir.Convert):
-        pointer = pointer.operand
+    pointer = bare(pointer)
     if isinstance(pointer, ir.AddressOf):
         return pointer.place
     type_ = pointer.type

@@ -167,17 +167,7 @@ def _time_loops_in(
 
 def estimated_launch(study: ProgramQueries, loop: ProgramPoint) -> Launch:
     """A loop's arrays without its clauses. A local that no other code uses is left out."""
-    order = study.order
-    own = [
-        ProgramPoint(loop.function, n)
-        for n in range(loop.position, order.body(loop.function).ends[loop.position])
-    ]
-    below = [
-        ProgramPoint(f, n)
-        for f in order.called_by(own)
-        for n in range(len(order.body(f).statements))
-    ]
-    inside, arrays = {*own, *below}, dict[tuple[ir.Place, bool], Locations]()
+    inside, arrays = set(study.order.run_by(loop)), dict[tuple[ir.Place, bool], Locations]()
     for access in (access for point in inside for access in study.accesses.at(point)):
         array = access.place and _array_of(access.place)
         if array and (array, is_write := access.kind is not AccessKind.READ) not in arrays:

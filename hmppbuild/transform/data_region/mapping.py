@@ -146,7 +146,7 @@ class Mapper:
     def _replaces(self, write: ObjectAccess, location: Location) -> bool:
         """Whether it sets a whole Fortran record, and so may reallocate the components."""
         language = self._study.definition(*write.point.function).unit.language
-        above = (each for each in write.locations if each != location and each.contains(location))
+        above = (each for each in write.locations if each.is_record_of(location))
         return (language.has_array_descriptors or not write.place) and any(above)
 
     def _allocates(self, site: ProgramPoint, location: Location, stretch: Stretch) -> bool:

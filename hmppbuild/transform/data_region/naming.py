@@ -40,7 +40,7 @@ class BlockNames:
 
     def exists(self, array: ir.Place, at: ProgramPoint) -> bool:
         """Whether none of the allocatables and Fortran pointers on its way needs a test."""
-        if not self._study.definition(*at.function).unit.language.has_array_descriptors:
+        if not self._language(at).has_array_descriptors:
             return True
         parts = list(subexpressions(array))
         optional = [part for part in parts if is_allocatable(part)]
@@ -75,12 +75,12 @@ class BlockNames:
         records = (
             part.pointer for part in subexpressions(array) if isinstance(part, ir.Dereference)
         )
-        has_pointers = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
+        has_pointers = self._language(at).has_pointer_arithmetic
         return bool(is_single) and not (location.members and has_pointers and any(records))
 
     def _arrays_at(self, at: ProgramPoint) -> list[tuple[ir.Place, Locations]]:
         if at not in self._arrays:
-            has_pointers = self._study.definition(*at.function).unit.language.has_pointer_arithmetic
+            has_pointers = self._language(at).has_pointer_arithmetic
             arrays = (
                 a
                 for place in self._study.sizes.places.at(at)
@@ -112,7 +112,9 @@ class BlockNames:
         existence = self._study.sizes.existence
         ends = (each for each in expressions_in(section) if each is not section.array)
         # Where the array itself is tested, its own bounds are safe too.
-        tested = {*subexpressions(section.array)} if self._is_fortran(at) else set()
+        tested = (
+            {*subexpressions(section.array)} if self._language(at).has_array_descriptors else set()
+        )
         unsafe = [each for each in existence.hoisted(ends, block, at) if each not in tested]
         missing = existence.hoisted([section.array], block, at)
         return not (unsafe or self._in_the_way(section.array, missing))
@@ -125,11 +127,11 @@ class BlockNames:
             if each != array
         )
 
-    def _is_fortran(self, at: ProgramPoint) -> bool:
-        return self._study.definition(*at.function).unit.language.has_array_descriptors
+    def _language(self, at: ProgramPoint) -> ir.Language:
+        return self._study.definition(*at.function).unit.language
 
     def _section(self, array: ir.Place, at: ProgramPoint) -> ir.Section | None:
-        type_, language = array.type, self._study.definition(*at.function).unit.language
+        type_, language = array.type, self._language(at)
         if isinstance(type_, ir.ArrayType):
             is_dummy = isinstance(array, ir.Name) and array.variable.storage is ir.Storage.REFERENCE
             # An extent of 1 is an old way to say "any".

@@ -152,6 +152,8 @@ class _Placement:
         """No local array is missed but those of the loop's own function and its callers."""
         found: dict[tuple[ir.Span, str], LeftOut] = {}
         for (loop, location), cause in self._chooser.causes.items():
+            if loop not in self._chooser.time_loops:
+                continue
             variable = location.object.variable
             above = {None, *(key for _, key in self._study.order.reach([loop.start]))}
             is_passing = variable and (
@@ -160,7 +162,7 @@ class _Placement:
             is_mapped = any(location in r.locations for s, r in regions if s.nodes == (loop,))
             # In a whole program, what is foreign comes from code that nothing calls.
             is_idle = location.is_foreign and not location.object.site and self._study.program.mains
-            if loop in self._chooser.time_loops and not (is_passing or is_mapped or is_idle):
+            if not (is_passing or is_mapped or is_idle):
                 launch = self._launches.using(frozenset([location]))[0]
                 place = next(
                     (a.place for a in launch.arrays if location in a.locations),

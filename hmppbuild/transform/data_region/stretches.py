@@ -151,9 +151,7 @@ class Stretch:
                 is_allocated and keeps_shape(study.sizes.values, study.accesses, write.point)
             )
         return write.kind is not AccessKind.WRITE or any(
-            written != each and written.contains(each)
-            for written in write.locations
-            for each in array
+            written.is_record_of(each) for written in write.locations for each in array
         )
 
     def passage(self, *, closed: bool) -> Passage:

@@ -136,7 +136,7 @@ class UpdateSections:
                 if not isinstance(pointer, ir.Place):
                     raise _UnnamedError
                 return pointer, [offset, *subscripts], is_all
-            elif any(f.contains(n) and f != n for f in found for n in need.locations):
+            elif any(f.is_record_of(n) for f in found for n in need.locations):
                 raise _UnnamedError  # It is a record that holds the array.
             else:
                 return place, subscripts, is_all
@@ -192,7 +192,7 @@ class UpdateSections:
             found = self._names.locations(at.function, array.place)
             if not may_alias(found, wanted):
                 continue
-            is_holder = any(f.contains(w) and f != w for f in found for w in wanted)
+            is_holder = any(f.is_record_of(w) for f in found for w in wanted)
             places = (need.place for need in needs if need.place)
             if array.hidden or (
                 is_holder and any(isinstance(ir.scalar_of(p.type), ir.RecordType) for p in places)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from hmppbuild.analysis.findings import Advice, Severity
 from hmppbuild.verify import toolchain
+from hmppbuild.verify.checks.results import first_faults
 from hmppbuild.verify.compare_runs import FailedError, Trials
 from hmppbuild.verify.scratch_build import ScratchBuild
 from hmppbuild.verify.toolchain import UnavailableError
 
 _RULES = "data-race", "codelet-io"
-_MOST_LISTED = 10
 
 
 def check_audit(trials: Trials) -> str:
@@ -28,9 +28,7 @@ def check_audit(trials: Trials) -> str:
         if place and (each.rule, each.file, place.original.line) not in old
     ]
     if lines:
-        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (
-            len(lines) > _MOST_LISTED
-        )
+        lines = first_faults(lines)
         lines += ["Within these messages, lines are those of the patched files."] * bool(
             trials.subject.changes
         )

@@ -4,11 +4,10 @@ That is our emulated device for GCC. Where it cannot work, Clang's CPU device se
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from hmppbuild.report.verified import describe_data_fault
 from hmppbuild.verify import toolchain
-from hmppbuild.verify.checks.results import advice_on, listed
+from hmppbuild.verify.checks.results import advice_on, first_faults, listed
 from hmppbuild.verify.compare_runs import FailedError, Trials
 from hmppbuild.verify.device.log import DataFault, DataFaultKind, DeviceLog, RemarkKind
 from hmppbuild.verify.directives import PatchModel, TextForm, directives_of
@@ -17,7 +16,6 @@ from hmppbuild.verify.sanitizers import read_alarms
 from hmppbuild.verify.scratch_build import ScratchRun
 from hmppbuild.verify.toolchain import DeviceBuildError, UnavailableError
 
-_MOST_LISTED = 10
 _ADDRESS_FAULTS = DataFaultKind.HOST_POINTER, DataFaultKind.NULL_POINTER
 _ABOUT_POINTERS = (
     "GCC translates a C pointer only if a clause names its section, as in `present(a[0:n])`.",
@@ -30,10 +28,7 @@ class MapsError(FailedError):
     """The faults that the emulated device saw, the first of which may have caused the others."""
 
     def __init__(self, faults: tuple[MapFault, ...], more: list[str], trials: Trials) -> None:
-        lines = [_described(fault, trials) for fault in faults]
-        lines[_MOST_LISTED:] = [f"and {len(lines) - _MOST_LISTED} more"] * (
-            len(lines) > _MOST_LISTED
-        )
+        lines = first_faults([describe_data_fault(fault, trials.shown) for fault in faults])
         super().__init__("\n".join([*lines, *more]))
         self.faults = faults
 
@@ -96,14 +91,6 @@ def _unchecked_waits(log: DeviceLog, trials: Trials) -> Iterator[str]:
 def _remarked(log: DeviceLog, kind: RemarkKind, trials: Trials) -> list[PatchedLine]:
     places = (trials.place(at.file, at.line) for at in log.remarked(kind) if at)
     return [place for place in places if place]
-
-
-def _described(fault: MapFault, trials: Trials) -> str:
-    """With the files' folders, since two may share a name."""
-    text = describe_data_fault(replace(fault, at=None, mapped_at=None), lambda _: 0)
-    start = f"{trials.shown(fault.at)}: " if fault.at else ""
-    end = f" (mapped at {trials.shown(fault.mapped_at)})" if fault.mapped_at else ""
-    return f"{start}{text}{end}"
 
 
 def _located(fault: DataFault, trials: Trials) -> MapFault:

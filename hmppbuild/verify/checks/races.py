@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hmppbuild.report.verified import describe
 from hmppbuild.verify import toolchain
+from hmppbuild.verify.checks.results import first_faults
 from hmppbuild.verify.compare_runs import FailedError, Trials
 from hmppbuild.verify.directives import OFFLOADING, UNDER_OPENMP, PatchModel
 from hmppbuild.verify.host_threads import UntranslatableError, on_host_threads
@@ -22,7 +23,6 @@ _RULES = {RACE: "data-race", LOCK_ORDER: "lock-order"}
 _SCALAR_STORE = re.compile(r"(?:^|[;{(),])\s*(\w+)\s*(?:[-+*/|&^]?=(?!=)|\+\+|--)")
 _INDEX_STORE = re.compile(r"\bfor\s*\(\s*(\w+)\s*=(?![^;]*\b\1\b)")
 _HEADER = re.compile(r"\bfor\s*\(\s*(\w+\s+\w)?[^;]*;[^;]*;[^)]*\)")
-_MOST_LISTED = 10
 
 
 class RacyError(FailedError):
@@ -39,9 +39,7 @@ class RacyError(FailedError):
                 patched.append(text)
             else:
                 others.append(f"{text}, in code that the patch does not change")
-        lines = patched + others
-        more = [f"and {len(lines) - _MOST_LISTED} more"] if lines[_MOST_LISTED:] else []
-        super().__init__("\n".join([*lines[:_MOST_LISTED], *more]))
+        super().__init__("\n".join(first_faults(patched + others)))
         self.faults = faults
 
 

@@ -13,7 +13,7 @@ from hmppbuild.verify.patched_sources import directed_sources
 from hmppbuild.verify.scratch_build import ScratchRun
 from hmppbuild.verify.toolchain import UnavailableError
 
-_MOST_LISTED = 5
+_MOST_LISTED, _MOST_FAULTS = 5, 10
 _NEAR_ZERO, _ROUNDING = 1e-9, 1e-3
 _TIMING = re.compile(r"(?i)time(?! ?step)|timing|wall|clock|elapsed|took|\bsec|\bcpu\b|flop|/s\b")
 
@@ -92,3 +92,9 @@ def _timing_label(line: str) -> str | None:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_LISTED:,} more" if names[_MOST_LISTED:] else ""
     return ", ".join(names[:_MOST_LISTED]) + more
+
+
+def first_faults(lines: Sequence[str]) -> list[str]:
+    """With a last line that counts the rest."""
+    more = [f"and {len(lines) - _MOST_FAULTS} more"] if lines[_MOST_FAULTS:] else []
+    return [*lines[:_MOST_FAULTS], *more]
